@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 # Debian's package configuration for libzip asks for its command-line tools, so find the library.
 find_library(LIBZIP_LIBRARY zip REQUIRED)
@@ -24,6 +25,7 @@ target_include_directories(catena PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(catena PUBLIC cxx_std_20)
 target_include_directories(catena SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 target_link_libraries(catena PRIVATE catena_internal ZLIB::ZLIB ${LIBZIP_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(catena PRIVATE nlohmann_json::nlohmann_json)
 target_link_options(catena PRIVATE LINKER:-Bsymbolic)
 set_source_files_properties(core/runtime.cpp PROPERTIES COMPILE_DEFINITIONS
                                                         CATENA_VERSION="${PROJECT_VERSION}")

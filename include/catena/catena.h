@@ -40,6 +40,7 @@
 #include "catena/functions/window.h"
 #include "catena/io/idx.h"
 #include "catena/io/numpy.h"
+#include "catena/io/profiler.h"
 #include "catena/io/serializers.h"
 #include "catena/kernels/expr.h"
 #include "catena/links/connection.h"

@@ -33,6 +33,7 @@ Array binary(const char* function, Op op, Takes takes, ArrayOrScalar a, ArrayOrS
 }
 
 const Array& in_place(const char* function, Op op, Takes takes, const Array& a, ArrayOrScalar b) {
+  const FunctionScope scope(function);
   checked_dtype(function, takes, a, b);
   require_writable(function, a);
   const Array source = b.array() != nullptr ? safe_source(function, *b.array(), a) : Array();
@@ -46,6 +47,7 @@ double rounded(double value, Dtype dtype) {
 }
 
 Array compare(const char* function, Op op, ArrayOrScalar a, ArrayOrScalar b) {
+  const FunctionScope scope(function);
   const Dtype dtype = checked_dtype(function, Takes::anything, a, b);
   Array converted;
   if (a.array() == nullptr || b.array() == nullptr) {
@@ -152,6 +154,7 @@ Array isfinite(const Array& x) {
 }
 
 bool allclose(const Array& a, const Array& b, const Tolerance& tolerance) {
+  const FunctionScope scope("allclose");
   if (a.shape() != b.shape()) return false;
   const Program& close = program_of([](Expr x, Expr y, Expr rtol, Expr atol, Expr equal_nan) {
     const Expr is_near = abs(x - y) <= atol + rtol * abs(y);
@@ -165,6 +168,7 @@ bool allclose(const Array& a, const Array& b, const Tolerance& tolerance) {
 }
 
 bool array_equal(const Array& a, const Array& b) {
+  const FunctionScope scope("array_equal");
   return a.shape() == b.shape() && a.dtype() == b.dtype() && all(a == b).item<bool>();
 }
 

@@ -55,6 +55,7 @@ void* Array::mutable_raw_data() const {
 }
 
 void Array::read(const char* function, void* out, Dtype dtype, std::int64_t count) const {
+  const FunctionScope scope(function);
   if (count != size()) {
     fail<ShapeError>(function, "needs {} element, but the shape is {}", count, shape());
   }
@@ -62,6 +63,7 @@ void Array::read(const char* function, void* out, Dtype dtype, std::int64_t coun
 }
 
 Array Array::copy() const {
+  const FunctionScope scope("copy");
   Array result = allocate(shape(), dtype(), device());
   copy_values(*this, result);
   return result;
@@ -70,6 +72,7 @@ Array Array::copy() const {
 Array Array::contiguous() const { return is_contiguous() ? *this : copy(); }
 
 Array Array::astype(Dtype dtype) const {
+  const FunctionScope scope("astype");
   if (dtype == this->dtype()) return *this;
   Array result = allocate_like(view(), dtype);
   copy_values(*this, result);
@@ -77,6 +80,7 @@ Array Array::astype(Dtype dtype) const {
 }
 
 Array Array::to(Device device) const {
+  const FunctionScope scope("to");
   if (device == this->device()) return *this;
   // Bytes travel in one piece, and the axes keep their order in memory.
   Array source = *this;
@@ -91,12 +95,14 @@ Array Array::to(Device device) const {
 }
 
 void Array::assign(const Array& value) const {
+  const FunctionScope scope("assign");
   require_writable("assign", *this);
   const Array source = safe_source("assign", value, *this);
   if (source.raw_data() != raw_data()) copy_values(source, *this);
 }
 
 void Array::fill(Scalar value) const {
+  const FunctionScope scope("fill");
   require_writable("fill", *this);
   // A number meets a bool as an integer, which would make 0.5 false.
   if (dtype() == bool_) value = value.to_double() != 0;

@@ -38,19 +38,34 @@ Array empty(const Shape& shape, Dtype dtype, Device device) {
   return allocate(shape, dtype, device);
 }
 Array full(const Shape& shape, Scalar value, Dtype dtype, Device device) {
+  const FunctionScope scope("full");
   return filled(allocate(shape, dtype, device), value);
 }
 Array zeros(const Shape& shape, Dtype dtype, Device device) {
+  const FunctionScope scope("zeros");
   return full(shape, 0, dtype, device);
 }
-Array ones(const Shape& shape, Dtype dtype, Device device) { return full(shape, 1, dtype, device); }
+Array ones(const Shape& shape, Dtype dtype, Device device) {
+  const FunctionScope scope("ones");
+  return full(shape, 1, dtype, device);
+}
 
 Array empty_like(const Array& model) { return allocate_like(view_of(model), model.dtype()); }
-Array full_like(const Array& model, Scalar value) { return filled(empty_like(model), value); }
-Array zeros_like(const Array& model) { return full_like(model, 0); }
-Array ones_like(const Array& model) { return full_like(model, 1); }
+Array full_like(const Array& model, Scalar value) {
+  const FunctionScope scope("full_like");
+  return filled(empty_like(model), value);
+}
+Array zeros_like(const Array& model) {
+  const FunctionScope scope("zeros_like");
+  return full_like(model, 0);
+}
+Array ones_like(const Array& model) {
+  const FunctionScope scope("ones_like");
+  return full_like(model, 1);
+}
 
 Array eye(std::int64_t size, Dtype dtype, Device device) {
+  const FunctionScope scope("eye");
   Array result = zeros({size, size}, dtype, device);
   diagonal(result).fill(1);
   return result;
@@ -61,6 +76,7 @@ Array arange(Scalar stop, std::optional<Dtype> dtype, Device device) {
 }
 
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<Dtype> dtype, Device device) {
+  const FunctionScope scope("arange");
   const bool of_integers = start.is_integer() && stop.is_integer() && step.is_integer();
   const std::int64_t count = range_length(start, stop, step, of_integers);
   if (!dtype && of_integers) {
@@ -74,6 +90,7 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<Dtype> dtype,
 }
 
 Array linspace(double start, double stop, std::int64_t count, Dtype dtype, Device device) {
+  const FunctionScope scope("linspace");
   if (count < 0) fail<ValueError>("linspace", "the count {} is negative", count);
   const Program& line = program_of([](Expr i, Expr first, Expr last, Expr steps) {
     return where(i == steps, last, first + i * ((last - first) / steps));
@@ -83,6 +100,7 @@ Array linspace(double start, double stop, std::int64_t count, Dtype dtype, Devic
 }
 
 Array detail::copy_of(const void* values, std::size_t count, Dtype dtype, const Shape& shape) {
+  const FunctionScope scope("array");
   if (std::cmp_not_equal(count, shape.elements())) {
     fail<ShapeError>("array", "{} values do not fill the shape {}", count, shape);
   }
@@ -92,6 +110,7 @@ Array detail::copy_of(const void* values, std::size_t count, Dtype dtype, const 
 }
 
 Array detail::stack_rows(const Arrays& rows) {
+  const FunctionScope scope("array");
   for (const Array& row : rows) require_same_shape("array", rows[0].shape(), row.shape());
   return stack_arrays(rows);
 }

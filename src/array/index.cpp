@@ -25,18 +25,22 @@ Arrays nonzero_in_place(const Array& mask) {
 }  // namespace
 
 Array Array::operator[](const Index& index) const {
+  const FunctionScope scope("get_item");
   return select_items("get_item", shape(), {&index, 1}).take(*this);
 }
 
 Array Array::operator[](std::initializer_list<Index> indices) const {
+  const FunctionScope scope("get_item");
   return select_items("get_item", shape(), indices).take(*this);
 }
 
 Array get_item(const Array& x, const std::vector<Index>& indices) {
+  const FunctionScope scope("get_item");
   return select_items("get_item", x.shape(), indices).take(x);
 }
 
 void Array::set_item(const std::vector<Index>& indices, const Array& value) const {
+  const FunctionScope scope("set_item");
   Selection selection = select_items("set_item", shape(), indices);
   require_writable("set_item", *this);
   require_same_device("set_item", device(), value.device());
@@ -52,16 +56,19 @@ void Array::set_item(const std::vector<Index>& indices, const Array& value) cons
 }
 
 void Array::set_item(const std::vector<Index>& indices, Scalar value) const {
+  const FunctionScope scope("set_item");
   set_item(indices, full({}, value, dtype(), device()));
 }
 
 Array take_along_axis(const Array& x, const Array& indices, Axis axis) {
+  const FunctionScope scope("take_along_axis");
   const int along = checked_axis("take_along_axis", axis, x.ndim());
   return select_along_axis("take_along_axis", x.shape(), indices, along).take(x);
 }
 
 // The result's shape depends on the values, so this waits for the device.
 Arrays nonzero(const Array& x) {
+  const FunctionScope scope("nonzero");
   const Array mask = x.astype(bool_).contiguous();
   if (!x.device().is_cpu()) return nonzero_in_place(mask);
   const auto* flags = static_cast<const std::uint8_t*>(mask.raw_data());

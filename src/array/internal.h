@@ -5,6 +5,7 @@
 
 #include "catena/array/array.h"
 #include "catena/kernels/expr.h"
+#include "core/function_scope.h"
 #include "kernels/launch.h"
 
 // What the library's own code may do with arrays, beyond the public routines.

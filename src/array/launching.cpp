@@ -66,6 +66,7 @@ Array allocate_result(const char* function, std::span<const Operand> inputs, Dty
 }
 
 Array map(const char* function, const Program& program, Inputs inputs, Dtype dtype) {
+  const FunctionScope scope(function);
   const Operands operands(inputs, {});
   Array result = allocate_result(function, operands.inputs(), dtype);
   const View* output = &view_of(result);

@@ -57,6 +57,7 @@ Array Array::reshape(const Shape& shape) const {
   if (is_contiguous() || find_strides(view(), resolved, strides)) {
     return restride(*this, resolved, strides);
   }
+  const FunctionScope scope("reshape");
   return restride(copy(), resolved, contiguous_strides(resolved));
 }
 
@@ -159,6 +160,7 @@ Array diagonal(const Array& x, std::int64_t offset, Axis axis1, Axis axis2) {
 }
 
 Array join(const char* function, std::span<const Operand> parts, int axis) {
+  const FunctionScope scope(function);
   const View& first = *parts[0].view;
   Shape shape = first.shape;
   std::int64_t length = 0;

@@ -11,6 +11,7 @@ Array computable(const Array& x) { return x.astype(compute_dtype(x.dtype())).con
 
 Array running(const char* function, primitive::ScanKind kind, const Array& x,
               std::optional<Axis> axis, ScanOptions options) {
+  const FunctionScope scope(function);
   const int along = axis ? checked_axis(function, *axis, x.ndim()) : 0;
   return scan({kind, along, options.exclusive, options.reverse}, axis ? x : x.reshape({-1}));
 }
@@ -36,6 +37,7 @@ Array cumprod(const Array& x, std::optional<Axis> axis, const ScanOptions& optio
 }
 
 Array argsort(const Array& x, Axis axis, const SortOptions& options) {
+  const FunctionScope scope("argsort");
   const int along = checked_axis("argsort", axis, x.ndim());
   const Array rows = computable(moveaxis(x, along, -1));
   const Array order = allocate(rows.shape(), position_dtype(x.shape()[along]), x.device());
@@ -44,6 +46,7 @@ Array argsort(const Array& x, Axis axis, const SortOptions& options) {
 }
 
 Array sort(const Array& x, Axis axis, const SortOptions& options) {
+  const FunctionScope scope("sort");
   const int along = checked_axis("sort", axis, x.ndim());
   return take_along_axis(x, argsort(x, along, options), along);
 }

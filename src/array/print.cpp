@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "catena/array/index.h"
+#include "core/function_scope.h"
 
 namespace catena {
 namespace {
@@ -79,6 +80,7 @@ class Printer {
 }  // namespace
 
 std::string to_string(const Array& array) {
+  const FunctionScope scope("to_string");
   if (!array.defined()) return "array(undefined)";
   Printer printer(array);
   std::string text = array.size() == 0 ? "array([]" : printer.text();

@@ -50,6 +50,7 @@ MatmulShapes::MatmulShapes(const Shape& left, const Shape& right, MatmulOptions 
 }
 
 Array matmul(const Array& a, const Array& b, const MatmulOptions& options) {
+  const FunctionScope scope("matmul");
   require_same_dtype("matmul", a.dtype(), b.dtype());
   require_same_device("matmul", a.device(), b.device());
   require_kind("matmul", Takes::numbers, a.dtype());

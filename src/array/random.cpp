@@ -38,6 +38,7 @@ void seed(std::uint64_t value) {
 }
 
 Array uniform(const Shape& shape, double low, double high, Dtype dtype, Device device) {
+  const FunctionScope scope("uniform");
   require_floating("uniform", dtype);
   if (!(low <= high) || !std::isfinite(low) || !std::isfinite(high)) {
     fail<ValueError>("uniform", "[{}, {}) is not a finite range", low, high);
@@ -46,12 +47,14 @@ Array uniform(const Shape& shape, double low, double high, Dtype dtype, Device d
 }
 
 Array normal(const Shape& shape, double mean, double stddev, Dtype dtype, Device device) {
+  const FunctionScope scope("normal");
   require_floating("normal", dtype);
   if (!(stddev >= 0)) fail<ValueError>("normal", "the deviation {} is not 0 or more", stddev);
   return draw(Distribution::normal, shape, mean, stddev, dtype, device);
 }
 
 Array randint(const Shape& shape, std::int64_t low, std::int64_t high, Dtype dtype, Device device) {
+  const FunctionScope scope("randint");
   require_integer("randint", "the results", dtype);
   if (low >= high) fail<ValueError>("randint", "the range [{}, {}) is empty", low, high);
   visit_dtype(dtype, [&]<class T>(T) {
@@ -65,6 +68,7 @@ Array randint(const Shape& shape, std::int64_t low, std::int64_t high, Dtype dty
 }
 
 Array permutation(std::int64_t count, Device device) {
+  const FunctionScope scope("permutation");
   if (count < 0) fail<ValueError>("permutation", "the count {} is negative", count);
   return argsort(randint({count}, 0, std::numeric_limits<std::int64_t>::max(), int64, device));
 }

@@ -22,6 +22,7 @@ Array fold(const char* function, Fold how, const Array& x, const Axes& axes, Red
 }
 
 Array arg_reduce(const char* function, bool largest, const Array& x, std::optional<Axis> axis) {
+  const FunctionScope scope(function);
   const Array lines = axis ? x : x.reshape({-1});
   const int along = axis ? checked_axis(function, *axis, x.ndim()) : 0;
   require_choice(function, lines.shape(), 1U << along);
@@ -43,6 +44,7 @@ Shape reduced_shape(const Shape& shape, AxisMask axes, bool keepdims) {
 
 Array reduce(const char* function, Fold fold, const Array& x, AxisMask axes, bool keepdims,
              Dtype dtype) {
+  const FunctionScope scope(function);
   if (fold >= Fold::max) require_choice(function, x.shape(), axes);
   // Leading axes need no place in the output, since broadcasting puts them back.
   const bool only_leading = (axes & (axes + 1)) == 0;
@@ -86,14 +88,17 @@ Array min(const Array& x, const Axes& axis, const ReduceOptions& options) {
 }
 
 Array any(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("any");
   return fold("any", Fold::sum, x.astype(bool_), axis, options, bool_);
 }
 
 Array all(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("all");
   return fold("all", Fold::prod, x.astype(bool_), axis, options, bool_);
 }
 
 Array sum_to(const Array& x, const Shape& shape) {
+  const FunctionScope scope("sum_to");
   if (!broadcasts_to(shape, x.shape())) {
     fail<ShapeError>("sum_to", "cannot sum {} to {}", x.shape(), shape);
   }

@@ -291,6 +291,7 @@ void run(const Formula& formula, const Program& program, std::span<const Argumen
 
 void apply_all(const Formula& formula, std::span<const Argument> inputs,
                std::span<Variable> outputs) {
+  const FunctionScope scope(formula.name);
   std::optional<Dtype> dtype;
   for (const Argument& input : inputs) {
     if (input.array() == nullptr) continue;

@@ -3,10 +3,12 @@
 #include <cxxabi.h>
 
 #include <cstdlib>
+#include <set>
 #include <typeinfo>
 
 #include "autograd/record.h"
 #include "catena/array/creation.h"
+#include "core/fork_safe_mutex.h"
 
 namespace catena {
 namespace {
@@ -58,6 +60,21 @@ void check_position(const FunctionNode& function, const char* role, std::size_t 
   }
 }
 
+constexpr const char* kUnnamed = "FunctionNode";
+
+/// The label as a name that lives as long as the process. A label is slow to make, so it is asked
+/// for only where a profiler or a recorder would see it.
+const char* lasting_name(const FunctionNode& function) {
+  // Labels that differ at each call must not fill the memory.
+  constexpr std::size_t kMostNames = 10'000;
+  if (this_thread.sink == nullptr && this_thread.profile == nullptr) return kUnnamed;
+  const std::string label = function.label();
+  const std::scoped_lock lock(fork_safe_mutex<FunctionNode>());
+  static auto* const names = new std::set<std::string>;
+  if (names->size() >= kMostNames && !names->contains(label)) return kUnnamed;
+  return names->insert(label).first->c_str();
+}
+
 class UserNode final : public Node {
  public:
   UserNode(std::unique_ptr<FunctionNode> function, const Arrays& xs, const Arrays& ys)
@@ -69,6 +86,9 @@ class UserNode final : public Node {
   std::string label() const override { return function_->label(); }
 
   void backward(Backward& pass) override {
+    // A profiler may have started since the forward pass.
+    const OriginScope origin(Node::function == kUnnamed ? lasting_name(*function_) : Node::function,
+                             true);
     Variables given;
     for (const auto& [shape, dtype, device] : output_types_) {
       const Variable& gradient = pass.grad(given.size());
@@ -118,6 +138,7 @@ std::string FunctionNode::label() const {
 
 Variables FunctionNode::apply(std::unique_ptr<FunctionNode> function, const Variables& inputs) {
   if (function == nullptr) fail<ValueError>("apply", "the function is null");
+  const FunctionScope name(lasting_name(*function));
   Arrays xs;
   std::vector<const Variable*> sources;
   for (const Variable& input : inputs) {

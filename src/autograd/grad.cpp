@@ -11,6 +11,7 @@ namespace {
 
 Variables gradients(std::span<const Variable> outputs, std::span<const Variable> inputs,
                     const GradOptions& options) {
+  const OriginScope origin("grad", true);
   const Variables& given = options.grad_outputs;
   if (given.size() > outputs.size()) {
     fail<ValueError>("grad", "got {} grad_outputs for {} outputs", given.size(), outputs.size());
@@ -66,6 +67,7 @@ void store(std::span<Pass::Result> results, const Cell* root, bool creates_graph
 }  // namespace
 
 void Variable::backward(const BackwardOptions& options) const {
+  const OriginScope origin("backward", true);
   Variable seed = grad_var();
   if (!seed.defined()) {
     if (size() != 1) {

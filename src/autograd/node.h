@@ -67,6 +67,8 @@ class detail::Node : public memory::Pooled {
   };
   /// The public function that this node is a part of, if it is not the whole.
   const char* composite = nullptr;
+  /// The outermost function that was running, to which a profiler charges the gradient.
+  const char* function = nullptr;
   std::uint64_t reshapes_seen = leaf_reshapes.load(std::memory_order_relaxed);
   /// Null for an input that needs no gradient.
   SmallVector<Cell*, 2> inputs;

@@ -136,6 +136,7 @@ void Pass::run_step(const Step& step) {
   if (!has_gradient) return;
 
   const std::uint32_t* targets = &targets_[step.first_target];
+  const ConfigScope name(this_thread.function, node.function);
   Backward view(*this, node, grads.data(), targets, creates_graph_);
   node.backward(view);
   for (Variable& gradient : grads) gradient = {};
@@ -155,7 +156,8 @@ void Pass::defer(std::uint32_t slot, CombineTerms combine, Term term, double wei
   while (index != kNone && deferred_[index].combine != combine) index = deferred_[index].next;
   if (index == kNone) {
     index = static_cast<std::uint32_t>(deferred_.size());
-    deferred_.push_back({combine, {}, 0, std::exchange(slots_[slot].deferred, index)});
+    deferred_.push_back(
+        {combine, this_thread.function, {}, 0, std::exchange(slots_[slot].deferred, index)});
   }
   Deferred& waiting = deferred_[index];
   waiting.terms.push_back(std::move(term));
@@ -164,6 +166,7 @@ void Pass::defer(std::uint32_t slot, CombineTerms combine, Term term, double wei
 }
 
 void Pass::combine(Deferred& waiting, std::uint32_t slot) {
+  const ConfigScope name(this_thread.function, waiting.function);
   if (!waiting.terms.empty()) waiting.combine(waiting.terms, gradients_[slot]);
   waiting.terms.clear();
   waiting.weight = 0;

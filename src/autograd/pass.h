@@ -57,6 +57,8 @@ class Pass {
   /// The terms that wait for one slot. `next` chains those of another kind.
   struct Deferred {
     CombineTerms combine;
+    /// The function that left the first term, to which a profiler charges them all.
+    const char* function;
     std::vector<Term> terms;
     double weight = 0;
     std::uint32_t next = kNone;

@@ -26,6 +26,7 @@ void connect(std::unique_ptr<Node> node, InputList inputs, std::span<Variable> o
   }
   node->order = this_thread.clock = newest + 1;
   node->composite = this_thread.composite;
+  node->function = this_thread.function;
   node->output_count = static_cast<std::uint32_t>(outputs.size());
 
   // From here the outputs' cells own the node, which no other thread has seen yet.

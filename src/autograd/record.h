@@ -10,7 +10,7 @@
 #include "autograd/backward.h"
 #include "autograd/node.h"
 
-// How a function joins the graph. It computes its result on arrays, and then:
+// How a function joins the graph. In a FunctionScope it computes its result on arrays, and then:
 //
 //     return record("name", {&x}, std::move(y), {.outputs = 1}, [](Backward& pass) {
 //       pass.add(0, ...pass.grad()...pass.output()...);
@@ -63,6 +63,7 @@ class RuleNode final : public Node {
 template <class Rule>
 void record_all(const char* name, InputList inputs, std::span<Variable> outputs, Keep keep,
                 Rule rule) {
+  const FunctionScope scope(name);
   if (this_thread.config.debug) check_forward(name, inputs, outputs);
   if (is_recorded(inputs)) {
     connect(std::make_unique<RuleNode<Rule>>(name, std::move(rule)), inputs, outputs, keep);
@@ -77,10 +78,11 @@ Variable record(const char* name, std::initializer_list<const Variable*> inputs,
   return result;
 }
 
-/// Marks the scope of a public function made of others, so that debug mode can name it.
+/// Marks the scope of a public function made of others, so that debug mode can name it. It is a
+/// FunctionScope too.
 class Composite {
  public:
-  explicit Composite(const char* name) : outer_(this_thread.composite) {
+  explicit Composite(const char* name) : scope_(name), outer_(this_thread.composite) {
     if (outer_ == nullptr) this_thread.composite = name;
   }
   Composite(const Composite&) = delete;
@@ -88,6 +90,7 @@ class Composite {
   ~Composite() { this_thread.composite = outer_; }
 
  private:
+  FunctionScope scope_;
   const char* outer_;
 };
 

@@ -7,6 +7,7 @@
 namespace catena {
 
 class LaunchSink;
+class Profile;
 
 /// What the hot path needs of its thread, in one block that needs no initialisation at run time.
 struct ThreadState {
@@ -20,6 +21,11 @@ struct ThreadState {
   const char* composite = nullptr;
   bool in_backward = false;
   bool flushes_denormals = false;
+  /// On whose behalf the thread launches, and whether for its gradient. See function_scope.h.
+  bool function_is_backward = false;
+  const char* function = nullptr;
+  /// Where launches are reported, or null if no profiler is on.
+  Profile* profile = nullptr;
 };
 
 extern constinit thread_local ThreadState this_thread;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catena/core/config.h"
+#include "core/function_scope.h"
 #include "io/source.h"
 
 namespace catena {
@@ -33,6 +34,7 @@ Dtype dtype_of_code(const io::Origin& file, std::uint8_t code) {
 }  // namespace
 
 Array load_idx(const std::string& path) {
+  const FunctionScope scope("load_idx");
   const io::Origin file{"load_idx", path};
   const std::uint64_t size = io::regular_file_size(file);
   // zlib passes a file that is not gzipped through.

@@ -1,11 +1,13 @@
 #include "catena/io/numpy.h"
 
 #include "catena/core/config.h"
+#include "core/function_scope.h"
 #include "io/npz_format.h"
 
 namespace catena {
 
 void save_npy(const std::string& path, const Array& array) {
+  const FunctionScope scope("save_npy");
   if (!array.defined()) fail<ValueError>("save_npy", "the array is not defined");
   const io::Origin file{"save_npy", path};
   const io::NpyBytes bytes(array);
@@ -15,6 +17,7 @@ void save_npy(const std::string& path, const Array& array) {
 }
 
 void save_npz(const std::string& path, const NamedArrays& arrays, const SaveOptions& options) {
+  const FunctionScope scope("save_npz");
   for (const auto& [key, array] : arrays) {
     if (!array.defined()) fail<ValueError>("save_npz", "the array \"{}\" is not defined", key);
   }
@@ -22,6 +25,7 @@ void save_npz(const std::string& path, const NamedArrays& arrays, const SaveOpti
 }
 
 Array load_npy(const std::string& path) {
+  const FunctionScope scope("load_npy");
   const io::Origin file{"load_npy", path};
   const std::uint64_t size = io::regular_file_size(file);
   const io::OpenFile in(std::fopen(path.c_str(), "rbe"));
@@ -35,6 +39,7 @@ Array load_npy(const std::string& path) {
 }
 
 NamedArrays load_npz(const std::string& path) {
+  const FunctionScope scope("load_npz");
   const io::NpzReader reader({"load_npz", path});
   NamedArrays arrays;
   for (const auto& [key, index] : reader.members()) {

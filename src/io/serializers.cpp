@@ -1,6 +1,7 @@
 #include "catena/io/serializers.h"
 
 #include "catena/array/arithmetic.h"
+#include "core/function_scope.h"
 #include "io/npz_format.h"
 #include "links/values.h"
 
@@ -46,12 +47,14 @@ Array converted(const io::Origin& file, const std::string& key, const Array& val
 }  // namespace
 
 void save(const std::string& path, const Link& link, const SaveOptions& options) {
+  const FunctionScope scope("save");
   NamedArrays arrays;
   for (const LinkValue& value : values_of(link)) arrays[value.name()] = value.array();
   io::write_npz({"save", path}, arrays, options);
 }
 
 void load(const std::string& path, Link& link, const LoadOptions& options) {
+  const FunctionScope scope("load");
   const io::Origin file{"load", path};
   const io::NpzReader reader(file);
   std::string prefix = options.prefix;

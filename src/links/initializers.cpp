@@ -7,6 +7,7 @@
 #include "catena/array/creation.h"
 #include "catena/array/random.h"
 #include "core/checks.h"
+#include "core/function_scope.h"
 
 namespace catena {
 
@@ -26,6 +27,7 @@ Initializer Initializer::filled_with(Scalar number) {
 }
 
 Array Initializer::operator()(const Shape& shape, Dtype dtype) const {
+  const FunctionScope scope("initialize");
   if (!generate_) fail<ValueError>("Initializer", "it has no function");
   Array result = generate_(shape, dtype);
   require_same_shape("Initializer", result.shape(), shape);

@@ -6,6 +6,7 @@
 
 #include "catena/array/creation.h"
 #include "core/fail.h"
+#include "core/function_scope.h"
 #include "links/members.h"
 
 namespace catena {
@@ -116,6 +117,7 @@ void Link::cleargrads() const {
 }
 
 void Link::zerograds() const {
+  const FunctionScope scope("zerograds");
   members_of(*this).for_each_param([](const Parameter& param) {
     if (param.is_initialized()) param.set_grad(zeros_like(param.array()));
   });

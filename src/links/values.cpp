@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/checks.h"
+#include "core/function_scope.h"
 #include "links/members.h"
 
 namespace catena {
@@ -95,6 +96,7 @@ bool is_writable(const Array& array) {
 }
 
 void Link::copy_params(const Link& source) {
+  const FunctionScope scope("copy_params");
   std::vector<LinkValue> targets = values_of(*this);
   Arrays arrays = matching_arrays("copy_params", targets, source);
   // All are copied first: memory may run out, and the links may share arrays.

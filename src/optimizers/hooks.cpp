@@ -40,6 +40,7 @@ WeightDecay::WeightDecay(double rate) : rate_(rate) {
 }
 
 void WeightDecay::operator()(std::span<const Parameter> params) const {
+  const OriginScope origin("WeightDecay");
   const Program& decayed = program_of([](Expr p, Expr g, Expr rate) { return rate * p + g; });
   replace_gradients(params,
                     [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
@@ -56,6 +57,7 @@ GradientClipping::GradientClipping(double threshold) : threshold_(threshold) {
 }
 
 void GradientClipping::operator()(std::span<const Parameter> params) const {
+  const OriginScope origin("GradientClipping");
   if (params.empty()) return;
   const std::array sums = sum_squares(params);
   // The factor comes in two parts, since their product may underflow.

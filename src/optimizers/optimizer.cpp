@@ -75,6 +75,7 @@ struct Optimizer::Impl {
       for (const Parameter& param : given) {
         if (!param.grad().defined()) param.set_grad(zeros_like(param.array()));
       }
+      const OriginScope origin("hook");
       hook.call(given);
     }
   }
@@ -112,6 +113,7 @@ void Optimizer::prepare() {
 }
 
 void Optimizer::apply_gradients() {
+  const FunctionScope scope("update");
   const Array overflows = impl_->scaler ? impl_->scaler->unscale(impl_->params) : Array();
   impl_->run_hooks();
   ++impl_->t;
@@ -178,6 +180,7 @@ void Optimizer::loss_scaling(const LossScalingOptions& options) {
 }
 
 Variable Optimizer::scaled(const Variable& loss) {
+  const FunctionScope scope("scaled");
   if (!impl().scaler) return loss;
   const auto recording = force_backprop_mode();
   return impl_->scaler->scaled(loss);

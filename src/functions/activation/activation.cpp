@@ -13,6 +13,7 @@ Variable leaky_relu(const Variable& x, double slope) {
   static const auto leaky =
       fuse("leaky_relu", [](Expr v, Expr factor) { return where(v > 0, v, factor * v); });
   require_floating("leaky_relu", x.dtype());
+  const FunctionScope scope("leaky_relu");
   return slope == 0 ? relu(x) : leaky(x, slope);
 }
 

@@ -71,11 +71,13 @@ Variable softmax_over(const Variable& x, AxisMask axes) {
 }  // namespace
 
 Variable softmax(const Variable& x, Axis axis) {
+  const FunctionScope scope("softmax");
   if (is_lowered(x.dtype())) return softmax(raised(x), axis);
   return softmax_over(x, 1U << checked_axis("softmax", axis, x.ndim()));
 }
 
 Variable log_softmax(const Variable& x, Axis axis) {
+  const FunctionScope scope("log_softmax");
   if (is_lowered(x.dtype())) return log_softmax(raised(x), axis);
   const AxisMask axes = 1U << checked_axis("log_softmax", axis, x.ndim());
   return record("log_softmax", {&x}, normalized("log_softmax", x.array(), axes, true),
@@ -93,6 +95,7 @@ Variable log_softmax(const Variable& x, Axis axis) {
 }
 
 Variable logsumexp(const Variable& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("logsumexp");
   if (is_lowered(x.dtype())) return logsumexp(raised(x), axis, options);
   require_floating("logsumexp", x.dtype());
   const AxisMask axes = checked_axes("logsumexp", axis, x.ndim());

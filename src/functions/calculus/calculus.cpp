@@ -9,6 +9,7 @@
 #include "catena/functions/arithmetic.h"
 #include "catena/functions/manipulation.h"
 #include "core/checks.h"
+#include "core/function_scope.h"
 
 namespace catena {
 namespace {
@@ -103,18 +104,23 @@ Evaluation evaluate(const char* name, const Function& function, const Variable& 
   if (!function) fail<ValueError>(name, "the function is empty");
   require_floats(name, "x", x);
   const auto recording = force_backprop_mode();
-  const Variable argument = x.requires_grad() ? x * 1 : variable(x.array());
+  const Variable argument = [&] {
+    const FunctionScope scope(name);
+    return x.requires_grad() ? x * 1 : variable(x.array());
+  }();
   return {argument, function(argument)};
 }
 
 }  // namespace
 
 Variable jacobian(const Variable& y, const Variable& x, const DerivativeOptions& options) {
+  const FunctionScope scope("jacobian");
   check_graph("jacobian", y, {x});
   return rows_of_jacobian("jacobian", y, x, options.create_graph);
 }
 
 Variable hessian(const Variable& y, const Variable& x, const DerivativeOptions& options) {
+  const FunctionScope scope("hessian");
   check_graph("hessian", y, {x});
   require_one_element("hessian", y);
   const auto recording = force_backprop_mode();
@@ -124,6 +130,7 @@ Variable hessian(const Variable& y, const Variable& x, const DerivativeOptions& 
 
 Variables hvp(const Variable& y, const Variables& xs, const Variables& vs,
               const DerivativeOptions& options) {
+  const FunctionScope scope("hvp");
   check_graph("hvp", y, xs);
   require_one_element("hvp", y);
   check_directions("hvp", xs, vs);
@@ -139,6 +146,7 @@ Variable hvp(const Variable& y, const Variable& x, const Variable& v,
 
 Variable jvp(const Variable& y, const Variables& xs, const Variables& vs,
              const DerivativeOptions& options) {
+  const FunctionScope scope("jvp");
   check_graph("jvp", y, xs);
   check_directions("jvp", xs, vs);
   const auto recording = force_backprop_mode();

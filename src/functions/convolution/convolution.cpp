@@ -56,6 +56,7 @@ Variable apply(Kind kind, const Labels& labels, const ConvolutionGeometry& geome
 Variable convolution(const Labels& labels, const Variable& x, const Variable& w, const Variable& b,
                      WindowRequest request, std::int64_t groups) {
   const char* function = labels[0];
+  const FunctionScope scope(function);
   const int ndim = request.stride.ndim() + 2;
   require_floating(function, x.dtype());
   require_mixable(function, x.dtype(), w.dtype());

@@ -8,7 +8,7 @@ namespace {
 
 Variable apply_operator(const Formula& formula, const Argument& a, const Argument& b) {
   Array cast;
-  return apply(formula, beside(a, b, cast), beside(b, a, cast));
+  return apply(formula, beside(formula.name, a, b, cast), beside(formula.name, b, a, cast));
 }
 
 }  // namespace

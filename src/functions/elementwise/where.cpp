@@ -10,8 +10,8 @@ Variable where(const Variable& condition, const Argument& a, const Argument& b) 
                                .takes = Takes::anything,
                                .takes_masks = true};
   Array cast;
-  const Argument first = beside(a, b, cast);
-  const Argument second = beside(b, a, cast);
+  const Argument first = beside("where", a, b, cast);
+  const Argument second = beside("where", b, a, cast);
   const auto is_floats = [](const Argument& side) {
     return side.array() == nullptr || is_floating(side.array()->dtype());
   };

@@ -15,6 +15,7 @@ Array fraction(const Array& is_right, const Array& counts, Dtype dtype) {
 }  // namespace
 
 Variable accuracy(const Variable& y, const Variable& t, const AccuracyOptions& options) {
+  const FunctionScope scope("accuracy");
   check_class_labels("accuracy", y, t);
   if (y.shape()[1] == 0)
     fail<ShapeError>("accuracy", "scores of shape {} have no class", y.shape());
@@ -27,6 +28,7 @@ Variable accuracy(const Variable& y, const Variable& t, const AccuracyOptions& o
 
 Variable binary_accuracy(const Variable& y, const Variable& t) {
   constexpr const char* kName = "binary_accuracy";
+  const FunctionScope scope(kName);
   require_floating(kName, y.dtype());
   require_integer(kName, "labels", t.dtype());
   require_same_shape(kName, y.shape(), t.shape());

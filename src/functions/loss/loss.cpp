@@ -117,6 +117,7 @@ Variable sigmoid_cross_entropy(const Variable& x, const Variable& t,
 
 Variable mean_squared_error(const Variable& x0, const Variable& x1) {
   constexpr const char* kName = "mean_squared_error";
+  const FunctionScope scope(kName);
   if (is_lowered(x0.dtype()) || is_lowered(x1.dtype())) {
     return mean_squared_error(raised(x0), raised(x1));
   }

@@ -113,6 +113,7 @@ void cut(const char* function, const Variable& x, const Cuts& cuts, std::span<Va
     parts[index] = restride(x.array(), shape, strides, start * step);
   }
   const std::array input{&x};
+  const FunctionScope scope(function);
   if (is_recorded(input)) connect(std::make_unique<CutNode>(function, cuts), input, parts);
 }
 
@@ -132,6 +133,7 @@ Variables cut_evenly(const char* function, const Variable& x, Cuts& cuts, std::i
 }
 
 Variable join_list(const char* function, const Variables& xs, Axis axis, bool is_flat) {
+  const FunctionScope scope(function);
   if (xs.empty()) fail<ValueError>(function, "needs at least one variable");
   const auto is_half = [](const Variable& x) { return is_lowered(x.dtype()); };
   if (is_mixed_precision() && std::ranges::any_of(xs, is_half) &&

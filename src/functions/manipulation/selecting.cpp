@@ -99,6 +99,7 @@ class SelectNode final : public Node {
 };
 
 Variable item_of(const Variable& x, std::span<const Index> indices) {
+  const FunctionScope scope("get_item");
   return selected("get_item", x, select_items("get_item", x.shape(), indices));
 }
 
@@ -127,6 +128,7 @@ Variable Variable::operator[](std::initializer_list<Index> indices) const {
 
 Variable take_along_axis(const Variable& x, const Array& indices, Axis axis) {
   constexpr const char* kName = "take_along_axis";
+  const FunctionScope scope(kName);
   return selected(
       kName, x, select_along_axis(kName, x.shape(), indices, checked_axis(kName, axis, x.ndim())));
 }
@@ -134,6 +136,7 @@ Variable take_along_axis(const Variable& x, const Array& indices, Axis axis) {
 Variable scatter_along_axis(const Variable& x, const Array& indices, Axis axis,
                             std::int64_t length) {
   constexpr const char* kName = "scatter_along_axis";
+  const FunctionScope scope(kName);
   const int along = checked_axis(kName, axis, x.ndim());
   if (length < 0) fail<ShapeError>(kName, "the length {} is negative", length);
   std::vector<Selection> selections;

@@ -63,7 +63,10 @@ Variable sum_to(const Variable& x, const Shape& shape) {
   return shape == x.shape() ? x : summed_to(x, shape);
 }
 
-Variable cast(const Variable& x, Dtype dtype) { return converted(x, dtype); }
+Variable cast(const Variable& x, Dtype dtype) {
+  const FunctionScope scope("cast");
+  return converted(x, dtype);
+}
 
 Variable Variable::to(Device device) const {
   if (device == this->device()) return *this;

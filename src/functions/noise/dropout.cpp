@@ -10,6 +10,7 @@ Variable dropout(const Variable& x, double ratio, const DropoutOptions& options)
       "dropout", [](Expr v, Expr is_kept, Expr scale) { return where(is_kept, v * scale, 0); });
   static const auto scale_by =
       fuse("dropout", [](Expr v, Expr by) { return where(by, v * by, 0); });
+  const FunctionScope scope("dropout");
   require_floating("dropout", x.dtype());
   if (!(ratio >= 0 && ratio < 1)) {
     fail<ValueError>("dropout", "the ratio must be at least 0 and under 1, not {}", ratio);

@@ -194,6 +194,7 @@ void launch_gradients(Backward& pass, const Grouping& groups, const Array& mean,
 Variable batch_normalization(const Variable& x, const Variable& gamma, const Variable& beta,
                              const BatchNormalizationFunctionOptions& options) {
   constexpr const char* kName = "batch_normalization";
+  const FunctionScope scope(kName);
   require_eps(kName, options.eps);
   if (!(options.decay >= 0 && options.decay <= 1)) {
     fail<ValueError>(kName, "decay must be from 0 to 1, not {}", options.decay);

@@ -42,6 +42,7 @@ Variable apply(const char* function, const Variable& x, const Window& window, co
 }
 
 Variable average_pooling(const char* function, const Variable& x, const WindowRequest& request) {
+  const FunctionScope scope(function);
   require_floating(function, x.dtype());
   return apply(function, x, checked_window(function, x.shape(), request), x.shape(), false);
 }

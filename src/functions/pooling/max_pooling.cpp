@@ -100,11 +100,13 @@ Maxima pool_2d(const Variable& x, Size2 ksize, const MaxPoolingOptions& options)
 }  // namespace
 
 Variable max_pooling_2d(const Variable& x, Size2 ksize, const MaxPoolingOptions& options) {
+  const FunctionScope scope("max_pooling_2d");
   return pool_2d(x, ksize, options).y;
 }
 
 PooledWithIndices max_pooling_2d_with_indices(const Variable& x, Size2 ksize,
                                               const MaxPoolingOptions& options) {
+  const FunctionScope scope("max_pooling_2d_with_indices");
   const Maxima maxima = pool_2d(x, ksize, options);
   return {maxima.y, positions_in_windows(maxima, x.shape())};
 }

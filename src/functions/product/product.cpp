@@ -119,6 +119,7 @@ void check_operands(const char* function, const Variable& a, const Variable& b) 
 }  // namespace
 
 Variable matmul(const Variable& a, const Variable& b, const MatmulOptions& options) {
+  const FunctionScope scope("matmul");
   check_operands("matmul", a, b);
   if (a.ndim() >= 2 && b.ndim() >= a.ndim()) return product("matmul", a, b, options);
   const MatmulShapes shapes(a.shape(), b.shape(), options);
@@ -127,14 +128,17 @@ Variable matmul(const Variable& a, const Variable& b, const MatmulOptions& optio
 }
 
 Variable matmul(const Variable& a, const Array& b, const MatmulOptions& options) {
+  const FunctionScope scope("matmul");
   return matmul(a, Variable(b.astype(a.dtype())), options);
 }
 
 Variable matmul(const Array& a, const Variable& b, const MatmulOptions& options) {
+  const FunctionScope scope("matmul");
   return matmul(Variable(a.astype(b.dtype())), b, options);
 }
 
 Variable batch_matmul(const Variable& a, const Variable& b, const MatmulOptions& options) {
+  const FunctionScope scope("batch_matmul");
   check_operands("batch_matmul", a, b);
   const auto is_batch = [](const Variable& x) { return x.ndim() == 2 || x.ndim() == 3; };
   if (!is_batch(a) || !is_batch(b) || a.shape()[0] != b.shape()[0]) {
@@ -149,6 +153,7 @@ Variable batch_matmul(const Variable& a, const Variable& b, const MatmulOptions&
 
 Variable linear(const Variable& x, const Variable& w, const Variable& b,
                 const LinearFunctionOptions& options) {
+  const FunctionScope scope("linear");
   check_operands("linear", x, w);
   require_ndim("linear", "W", w.shape(), 2);
   const int batch_axes = options.n_batch_axes;

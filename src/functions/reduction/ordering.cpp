@@ -41,6 +41,7 @@ Scan checked_scan(const char* function, ScanKind kind, const Variable& x, std::o
 }  // namespace
 
 Variable cumsum(const Variable& x, std::optional<Axis> axis, const ScanOptions& options) {
+  const FunctionScope scope("cumsum");
   const Scan how = checked_scan("cumsum", ScanKind::sum, x, axis, options);
   const Variable lines = raised(axis ? x : reshape(x, {-1}));
   return record("cumsum", {&lines}, scan(how, lines.array()), {}, [how](Backward& pass) {
@@ -49,6 +50,7 @@ Variable cumsum(const Variable& x, std::optional<Axis> axis, const ScanOptions& 
 }
 
 Variable cumprod(const Variable& x, std::optional<Axis> axis, const ScanOptions& options) {
+  const FunctionScope scope("cumprod");
   const Scan how = checked_scan("cumprod", ScanKind::prod, x, axis, options);
   const Variable lines = raised(axis ? x : reshape(x, {-1}));
   return record(

@@ -82,11 +82,13 @@ Variable expanded(const Variable& reduced, AxisMask axes, const Shape& shape) {
 }
 
 Variable sum(const Variable& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("sum");
   if (is_lowered(x.dtype())) return sum(raised(x), axis, options);
   return sum_over(x, checked("sum", x, axis), options.keepdims);
 }
 
 Variable mean(const Variable& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("mean");
   if (is_lowered(x.dtype())) return mean(raised(x), axis, options);
   return mean_over(x, checked("mean", x, axis), options.keepdims);
 }
@@ -110,6 +112,7 @@ Variable average(const Variable& x, const Axes& axis, const Variable& weights,
 }
 
 Variable prod(const Variable& x, const Axes& axis, const ReduceOptions& options) {
+  const FunctionScope scope("prod");
   if (is_lowered(x.dtype())) return prod(raised(x), axis, options);
   const AxisMask axes = checked("prod", x, axis);
   return record("prod", {&x},
