@@ -17,7 +17,7 @@ namespace {
 constexpr int kBits = 8;
 constexpr int kLongestTrained = 10;
 constexpr int kTrainingRows = 16;
-constexpr int kBatchSize = 16;
+constexpr int kSequences = 16;
 constexpr int kValidationSequences = 50;
 constexpr int kValidationInterval = 100;
 constexpr int kTestLength = 40;
@@ -85,7 +85,7 @@ double train(Selection& selection, int updates) {
   Progress progress(updates);
   for (int left = updates - 1; left >= 0; --left) {
     const int length = ct::randint({}, 1, kLongestTrained + 1, ct::int32, "cpu").item<int>();
-    const Batch batch = make_batch(kBatchSize, length);
+    const Batch batch = make_batch(kSequences, length);
     const ct::Variable y = run(model, batch, kTrainingRows);
     progress.advance(adam.minimize(sigmoid_cross_entropy(y, batch.target)).array());
     if (left <= updates / 2 && left % kValidationInterval == 0) selection.consider(model);

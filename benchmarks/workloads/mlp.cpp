@@ -8,7 +8,7 @@
 namespace bench {
 namespace {
 
-struct Training {
+struct MlpTraining {
   Weights weights;
   ct::Sequential net{weights.linear(784, 1000), ct::relu, weights.linear(1000, 1000), ct::relu,
                      weights.linear(1000, 10)};
@@ -21,6 +21,6 @@ struct Training {
 
 }  // namespace
 
-Cases mlp(const Settings& /*settings*/) { return {{.step = step_of<Training>()}}; }
+Cases mlp(const Settings& /*settings*/) { return {{.step = step_of<MlpTraining>()}}; }
 
 }  // namespace bench

@@ -12,9 +12,9 @@ namespace {
 
 constexpr double kViscosity = 0.01 / std::numbers::pi;
 
-class Training {
+class PinnTraining {
  public:
-  Training() {
+  PinnTraining() {
     Weights weights;
     for (const int in_size : {2, 20, 20, 20}) {
       net_.append(weights.linear(in_size, 20));
@@ -52,6 +52,6 @@ class Training {
 
 }  // namespace
 
-Cases pinn(const Settings& /*settings*/) { return {{.step = step_of<Training>()}}; }
+Cases pinn(const Settings& /*settings*/) { return {{.step = step_of<PinnTraining>()}}; }
 
 }  // namespace bench

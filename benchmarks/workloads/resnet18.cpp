@@ -44,7 +44,7 @@ ct::Sequential network() {
   return net;
 }
 
-struct Training {
+struct ResNetTraining {
   ct::Sequential net = network();
   ct::MomentumSGD optimizer{net, {.lr = 0.01, .momentum = 0.9}};
   std::int64_t batch = ct::config().device.is_cpu() ? 32 : 256;
@@ -56,6 +56,6 @@ struct Training {
 
 }  // namespace
 
-Cases resnet18(const Settings& /*settings*/) { return {{.step = step_of<Training>()}}; }
+Cases resnet18(const Settings& /*settings*/) { return {{.step = step_of<ResNetTraining>()}}; }
 
 }  // namespace bench

@@ -68,9 +68,9 @@ struct TreeLSTM : ct::Link {
   }
 };
 
-class Training {
+class TreeTraining {
  public:
-  Training() {
+  TreeTraining() {
     for (int index = 0; index < kTrees; ++index) trees_.push_back(random_tree(index));
   }
 
@@ -88,7 +88,7 @@ class Training {
 }  // namespace
 
 Cases tree(const Settings& /*settings*/) {
-  return {{.step = step_of<Training>(), .min_steps = 32}};
+  return {{.step = step_of<TreeTraining>(), .min_steps = 32}};
 }
 
 }  // namespace bench

@@ -13,13 +13,13 @@
 namespace catena {
 namespace {
 
-constexpr const char* kName = "DNC";
+constexpr const char* kDnc = "DNC";
 
 const DNCOptions& checked(const DNCOptions& options) {
-  checked_size(kName, "hidden_size", options.hidden_size, 1);
-  checked_size(kName, "layers", options.layers, 1);
-  checked_size(kName, "memory_width", options.memory_width, 1);
-  checked_size(kName, "read_heads", options.read_heads, 1);
+  checked_size(kDnc, "hidden_size", options.hidden_size, 1);
+  checked_size(kDnc, "layers", options.layers, 1);
+  checked_size(kDnc, "memory_width", options.memory_width, 1);
+  checked_size(kDnc, "read_heads", options.read_heads, 1);
   return options;
 }
 
@@ -50,12 +50,12 @@ std::array<Part, 7> parts(const DNCOptions& options, std::int64_t batch, std::in
 }
 
 void require_part(const char* name, const Variable& part, const Shape& shape, Dtype dtype) {
-  if (!part.defined()) fail<ValueError>(kName, "the state has no {}", name);
+  if (!part.defined()) fail<ValueError>(kDnc, "the state has no {}", name);
   if (part.shape() != shape) {
-    fail<ShapeError>(kName, "the state's {} has the shape {}, but this input needs {}", name,
+    fail<ShapeError>(kDnc, "the state's {} has the shape {}, but this input needs {}", name,
                      part.shape(), shape);
   }
-  require_mixable(kName, part.dtype(), dtype);
+  require_mixable(kDnc, part.dtype(), dtype);
 }
 
 Variable flat_reads(const DNCState& state) {
@@ -69,7 +69,7 @@ DNC::DNC(std::int64_t out_size, const DNCOptions& options)
     : options_(checked(options)),
       interface_(add("interface", Linear(hidden_total(options), dnc::interface_size(options)))),
       output_(add("output", Linear(hidden_total(options) + read_total(options),
-                                   checked_size(kName, "out_size", out_size)))) {
+                                   checked_size(kDnc, "out_size", out_size)))) {
   Link& layers = add("controller", Link());
   for (std::int64_t layer = 0; layer < options.layers; ++layer) {
     controller_.push_back(&layers.add(std::to_string(layer), LSTM(options.hidden_size)));
@@ -78,7 +78,7 @@ DNC::DNC(std::int64_t out_size, const DNCOptions& options)
 
 DNC::DNC(std::int64_t in_size, std::int64_t out_size, const DNCOptions& options)
     : DNC(out_size, options) {
-  const std::int64_t inputs = checked_size(kName, "in_size", in_size) + read_total(options);
+  const std::int64_t inputs = checked_size(kDnc, "in_size", in_size) + read_total(options);
   for (const LSTM* layer : controller_) {
     const std::int64_t below = layer == controller_.front() ? 0 : options.hidden_size;
     layer->upward.W.initialize({layer->upward.b.size(), inputs + below});
@@ -103,15 +103,15 @@ DNCState DNC::initial_state(std::int64_t batch_size, std::int64_t memory_rows) c
 
 void DNC::check(const DNCState& state, const Variable& x, int batch_axis) const {
   const Dtype dtype = output_.W.dtype();
-  require_ndim(kName, "the input", x.shape(), batch_axis + 2);
-  require_mixable(kName, x.dtype(), dtype);
-  require_same_device(kName, x.device(), output_.W.device());
+  require_ndim(kDnc, "the input", x.shape(), batch_axis + 2);
+  require_mixable(kDnc, x.dtype(), dtype);
+  require_same_device(kDnc, x.device(), output_.W.device());
   if (controller_.empty() || state.controller.size() != controller_.size() ||
       !state.memory.defined()) {
-    fail<ValueError>(kName, "the state is not this model's; start from initial_state");
+    fail<ValueError>(kDnc, "the state is not this model's; start from initial_state");
   }
   const std::int64_t batch = x.shape()[batch_axis];
-  require_ndim(kName, "the state's memory", state.memory.shape(), 3);
+  require_ndim(kDnc, "the state's memory", state.memory.shape(), 3);
   for (const Part& part : parts(options_, batch, state.memory.shape()[1])) {
     require_part(part.name, state.*part.member, part.shape, dtype);
   }
@@ -121,7 +121,7 @@ void DNC::check(const DNCState& state, const Variable& x, int batch_axis) const 
   }
   const Parameter& first = controller_.front()->upward.W;
   if (first.is_initialized() && first.shape().at(1) != x.shape().at(-1) + read_total(options_)) {
-    fail<ShapeError>(kName, "the input has the shape {}, but the model takes {} values a step",
+    fail<ShapeError>(kDnc, "the input has the shape {}, but the model takes {} values a step",
                      x.shape(), first.shape()[1] - read_total(options_));
   }
 }
@@ -148,7 +148,7 @@ DNCResult DNC::step(const DNCState& previous, const Variable& x) const {
 
 DNCResult DNC::operator()(const DNCState& first, const Variable& xs) const {
   check(first, xs, 1);
-  if (xs.shape()[0] == 0) fail<ShapeError>(kName, "the input {} has no steps", xs.shape());
+  if (xs.shape()[0] == 0) fail<ShapeError>(kDnc, "the input {} has no steps", xs.shape());
   DNCResult result{{}, first};
   Variables features;
   for (const Variable& x : separate(xs)) features.push_back(advance(result.state, x));

@@ -7,7 +7,7 @@
 namespace catena::test {
 namespace {
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
+double squash(double x) { return 1 / (1 + std::exp(-x)); }
 
 double oneplus(double x) { return 1 + std::log1p(std::exp(x)); }
 
@@ -15,11 +15,11 @@ double dot(const Values& a, const Values& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-double total(const Values& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+double added(const Values& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
 Values softmax_of(Values values) {
   for (double& value : values) value = std::exp(value);
-  const double sum = total(values);
+  const double sum = added(values);
   for (double& value : values) value /= sum;
   return values;
 }
@@ -63,8 +63,8 @@ Values PlainDNC::control(const Values& x) {
     for (std::size_t j = 0; j < cells[layer].size(); ++j) {
       const auto gate = [&](int k) { return up[4 * j + k] + side[4 * j + k]; };
       double& cell = cells[layer][j];
-      cell = std::tanh(gate(0)) * logistic(gate(1)) + logistic(gate(2)) * cell;
-      hidden[layer][j] = logistic(gate(3)) * std::tanh(cell);
+      cell = std::tanh(gate(0)) * squash(gate(1)) + squash(gate(2)) * cell;
+      hidden[layer][j] = squash(gate(3)) * std::tanh(cell);
     }
   }
   return joined({}, hidden);
@@ -95,13 +95,13 @@ void PlainDNC::write(const Values& erase, const Values& vector) {
   const Values& w = write_weights;
   for (std::size_t i = 0; i < w.size(); ++i) {
     for (std::size_t j = 0; j < vector.size(); ++j) {
-      memory[i][j] = memory[i][j] * (1 - w[i] * logistic(erase[j])) + w[i] * vector[j];
+      memory[i][j] = memory[i][j] * (1 - w[i] * squash(erase[j])) + w[i] * vector[j];
     }
     for (std::size_t j = 0; j < w.size(); ++j) {
       links[i][j] = i == j ? 0 : (1 - w[i] - w[j]) * links[i][j] + w[i] * precedence[j];
     }
   }
-  for (std::size_t i = 0; i < w.size(); ++i) precedence[i] = (1 - total(w)) * precedence[i] + w[i];
+  for (std::size_t i = 0; i < w.size(); ++i) precedence[i] = (1 - added(w)) * precedence[i] + w[i];
 }
 
 void PlainDNC::read(std::size_t head, const Values& content, const Values& modes) {
@@ -136,13 +136,13 @@ Values PlainDNC::step(const Values& x) {
   const Values erase = cut(width);
   const Values vector = cut(width);
   const Values free_gates = cut(heads);
-  const double allocation_gate = logistic(cut(1)[0]);
-  const double write_gate = logistic(cut(1)[0]);
+  const double allocation_gate = squash(cut(1)[0]);
+  const double write_gate = squash(cut(1)[0]);
 
   for (std::size_t i = 0; i < usage.size(); ++i) {
     usage[i] += write_weights[i] - usage[i] * write_weights[i];
     for (std::size_t head = 0; head < heads; ++head) {
-      usage[i] *= 1 - logistic(free_gates[head]) * read_weights[head][i];
+      usage[i] *= 1 - squash(free_gates[head]) * read_weights[head][i];
     }
   }
   const Values free = allocation();

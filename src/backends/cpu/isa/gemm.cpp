@@ -52,6 +52,8 @@ bool stacks_rows(const Operands& operands, std::int64_t m, std::int64_t row_stri
   return true;
 }
 
+using CATENA_ISA::multiply;
+
 /// Integers are multiplied as unsigned numbers, which wrap.
 void multiply(const Product<std::uint64_t>& product) {
   for (std::int64_t i = 0; i < product.m; ++i) {

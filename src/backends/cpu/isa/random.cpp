@@ -11,9 +11,9 @@
 namespace catena::cpu::CATENA_ISA {
 namespace {
 
-constexpr std::int64_t kChunk = 256;
+constexpr std::int64_t kDraws = 256;
 
-using Words = std::array<std::uint32_t, 2 * kChunk>;
+using Words = std::array<std::uint32_t, 2 * kDraws>;
 
 void philox(std::uint64_t key, std::uint64_t first_block, std::int64_t blocks, Words& words) {
 #pragma omp simd
@@ -102,12 +102,12 @@ void generate(const Launch& work, void (*shape)(const Words&, const Launch&, std
   constexpr std::int64_t kPerBlock = 16 / sizeof(T);
   const View& out = work.output();
   const RandomBlocks blocks = take_random_blocks(work);
-  parallel_for((out.size + kChunk - 1) / kChunk, 4 * kChunk,
+  parallel_for((out.size + kDraws - 1) / kDraws, 4 * kDraws,
                [&](std::int64_t at, std::int64_t end) {
                  Words words{};
-                 std::array<T, kChunk> values;
-                 for (std::int64_t start = at * kChunk; start < end * kChunk; start += kChunk) {
-                   const std::int64_t count = std::min(kChunk, out.size - start);
+                 std::array<T, kDraws> values;
+                 for (std::int64_t start = at * kDraws; start < end * kDraws; start += kDraws) {
+                   const std::int64_t count = std::min(kDraws, out.size - start);
                    philox(blocks.key, blocks.first + start / kPerBlock,
                           (count + kPerBlock - 1) / kPerBlock, words);
                    shape(words, work, count, values.data());
