@@ -13,6 +13,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+include(cmake/unity.cmake)
+
 add_compile_options(-Wall -Wextra)
 if(CATENA_WERROR)
   add_compile_options(-Werror)
@@ -37,11 +39,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 enable_testing()
 add_subdirectory(src)
-# At their low optimisation, parsing these is much of a sanitizer build. The release build goes
-# without, so that it shows a missing include.
 if(CATENA_SANITIZE)
-  target_precompile_headers(catena PRIVATE <algorithm> <array> <atomic> <cmath> <functional> <memory>
-                            <optional> <span> <string> <variant> <vector> <fmt/core.h>)
   # The programs below keep ASan alone, and call its checks, which halves their compile time.
   add_compile_options(-fno-sanitize=undefined
                       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)

@@ -7,6 +7,7 @@ endif()
 
 file(GLOB workload_sources CONFIGURE_DEPENDS workloads/*.cpp)
 add_library(workloads STATIC spec.cpp workload.cpp ${workload_sources})
+catena_precompile_headers(workloads)
 target_include_directories(workloads PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(workloads PUBLIC catena)
 

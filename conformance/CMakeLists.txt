@@ -16,12 +16,7 @@ add_library(conformance_runner STATIC ${replay_sources} ${binding_sources})
 target_include_directories(conformance_runner PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(conformance_runner PUBLIC catena nlohmann_json::nlohmann_json
                       PRIVATE ZLIB::ZLIB)
-# Most of each file's time goes to the headers that they share.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(conformance_runner PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-endif()
-set_source_files_properties(${replay_sources} PROPERTIES UNITY_GROUP replay)
-set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP bindings)
+catena_join_sources(conformance_runner runner)
 
 add_executable(conformance runner/main.cpp)
 target_link_libraries(conformance PRIVATE conformance_runner CLI11::CLI11)

@@ -29,8 +29,10 @@ target_compile_definitions(test_options INTERFACE CATENA_SOURCE_DIR="${PROJECT_S
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(test_support OBJECT main.cpp ${support_sources})
+catena_join_sources(test_support)
 target_link_libraries(test_support PUBLIC test_options)
-target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
+catena_precompile_headers(test_support <filesystem> <fstream> <thread> <fmt/core.h> <gmock/gmock.h>
+                          <gtest/gtest.h> <rapidcheck.h>)
 # Every test's reference loops run here, so this one file repays optimising.
 set_source_files_properties(support/naive.cpp PROPERTIES COMPILE_OPTIONS -O2
                                                          SKIP_PRECOMPILE_HEADERS ON)
@@ -60,6 +62,7 @@ function(add_test_program folder)
 
   string(REPLACE "/" "_" name ${folder})
   add_executable(${name}_test ${sources})
+  catena_join_sources(${name}_test)
   set_target_properties(${name}_test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_link_libraries(${name}_test PRIVATE test_support)
   target_precompile_headers(${name}_test REUSE_FROM test_support)
@@ -99,6 +102,10 @@ endforeach()
 if(CATENA_ONEDNN AND TARGET backends_cpu_test)
   set_source_files_properties(backends/cpu/convolution_test.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                            CATENA_HAS_ONEDNN)
+endif()
+# The longest program starts first.
+if(TEST functions)
+  set_tests_properties(functions PROPERTIES COST 30)
 endif()
 if(TARGET benchmarks_test)
   target_link_libraries(benchmarks_test PRIVATE workloads)

@@ -5,6 +5,7 @@ set(kernels ${PROJECT_BINARY_DIR}/cuda_host/sources)
 
 add_library(cuda_host SHARED cublas.cpp cudnn_convolution.cpp cudnn_layers.cpp driver.cpp nvrtc.cpp
                              simulation.cpp threads.cpp)
+catena_join_sources(cuda_host)
 target_include_directories(cuda_host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(cuda_host PRIVATE catena_internal cuda_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(cuda_host PRIVATE CUDA_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
@@ -69,3 +70,8 @@ foreach(architecture 80 90)
   set_tests_properties(cuda_host.nvrtc_sm_${architecture} PROPERTIES FIXTURES_REQUIRED kernels
                        ENVIRONMENT CATENA_CACHE_DIR=${PROJECT_BINARY_DIR}/cuda_host)
 endforeach()
+
+# In a new build folder CTest knows no times, and would start the longest chain of tests last.
+set_tests_properties(cuda_host.forget_kernels cuda_host.primitives cuda_host.runtime
+                     cuda_host.nvrtc_sm_80 cuda_host.nvrtc_sm_90 cuda_host.hard_cases
+                     PROPERTIES COST 30)

@@ -30,6 +30,7 @@ configure_file(device_headers.cpp.in device_headers.cpp @ONLY)
 # The part that needs no driver, which tests use alone.
 set(compiler_sources compiler.cpp disk_cache.cpp library.cpp)
 add_library(cuda_compiler STATIC ${compiler_sources} ${CMAKE_CURRENT_BINARY_DIR}/device_headers.cpp)
+catena_join_sources(cuda_compiler)
 target_link_libraries(cuda_compiler PUBLIC catena catena_internal cuda_headers
                       PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_options(cuda_compiler INTERFACE LINKER:--enable-new-dtags
@@ -44,7 +45,4 @@ target_compile_options(catena_cuda PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_options(catena_cuda PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(catena_cuda PROPERTIES CXX_VISIBILITY_PRESET hidden
                                              LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:catena>)
-# Most of each file's time goes to the headers that they share.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(catena_cuda PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
-endif()
+catena_join_sources(catena_cuda)
