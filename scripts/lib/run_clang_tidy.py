@@ -27,6 +27,7 @@ CUDA_BUILTINS = ROOT / "tests/cuda_host/builtins.cuh"
 PARTS = ("src/backends/cpu/isa/", *CUDA_PARTS, "src/", "tests/")
 MAX_FILES_IN_UNIT = 100
 MEANINGFUL_FLAG = re.compile("-(D|I|isystem|std=|m|fopenmp)")
+COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 # clang-tidy needs one check to run at all.
 PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"
 
@@ -69,7 +70,7 @@ def make_units(files: list[Path], flags: dict[Path, Flags]) -> list[Unit]:
         count = math.ceil(len(members) / MAX_FILES_IN_UNIT)
         size = math.ceil(len(members) / count)
         units += [Unit(tuple(merged), tuple(members[i * size :][:size])) for i in range(count)]
-    return sorted(units, key=lambda unit: -len(unit.files))
+    return sorted(units, key=lambda unit: -sum(file.stat().st_size for file in unit.files))
 
 
 def clang_tidy(build: Path, unit: Unit, option: str) -> subprocess.CompletedProcess[str]:
@@ -82,28 +83,40 @@ def clang_tidy(build: Path, unit: Unit, option: str) -> subprocess.CompletedProc
         return subprocess.run([*command, "-w", "-ferror-limit=0"], capture_output=True, text=True)
 
 
-def split_at_clashes(build: Path, unit: Unit) -> list[Unit]:
+def split_at_clashes(build: Path, unit: Unit, output: str) -> list[Unit]:
     """Two files may use one private name. The later one then moves to a unit of its own."""
     sources = [file for file in unit.files if file.suffix == ".cpp"]
-    if len(sources) < 2:
+    blamed = set(map(Path, COMPILE_ERROR.findall(output)))
+    if len(sources) < 2 or not blamed:
         return [unit]
-    parsed = clang_tidy(build, unit, PARSE_ONLY)
-    if parsed.returncode == 0:
-        return [unit]
-    blamed = set(map(Path, re.findall(r"^(.+?):\d+:\d+: error:", parsed.stdout, re.MULTILINE)))
     moved = [file for file in sources[1:] if file in blamed] or sources[len(sources) // 2 :]
-    parts = (tuple(file for file in unit.files if file not in moved), tuple(moved))
-    return [each for part in parts for each in split_at_clashes(build, replace(unit, files=part))]
+    kept = [file for file in unit.files if file not in moved]
+    parts = [replace(unit, files=tuple(files)) for files in (kept, moved)]
+    return [
+        each
+        for part in parts
+        for each in split_at_clashes(build, part, clang_tidy(build, part, PARSE_ONLY).stdout)
+    ]
+
+
+def check(build: Path, option: str, unit: Unit) -> list[subprocess.CompletedProcess[str]]:
+    """Checks a unit as a whole, and again in parts if it does not compile."""
+    result = clang_tidy(build, unit, option)
+    parts = split_at_clashes(build, unit, result.stdout)
+    if parts == [unit]:
+        return [result]
+    errors = "".join(f"{error[0]}\n" for error in COMPILE_ERROR.finditer(result.stdout))
+    print(f"Checking some files again in parts, which is slow, since joined they give:\n{errors}")
+    return [clang_tidy(build, part, option) for part in parts]
 
 
 def main() -> int:
     build, *files = (Path(argument).resolve() for argument in sys.argv[1:])
     only_these = "--line-filter=" + json.dumps([{"name": str(file)} for file in files])
+    units = make_units(files, read_flags(build))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        splits = pool.map(partial(split_at_clashes, build), make_units(files, read_flags(build)))
-        units = [unit for split in splits for unit in split]
-        results = list(pool.map(lambda unit: clang_tidy(build, unit, only_these), units))
-    failed = [result for result in results if result.returncode != 0]
+        checked = pool.map(partial(check, build, only_these), units)
+        failed = [result for results in checked for result in results if result.returncode != 0]
     for result in failed:
         print(result.stdout or result.stderr, end="")
     return 1 if failed else 0
