@@ -1,6 +1,7 @@
 // Times the workloads and prints a JSON line for each, as the programs in peers/ do.
 
 #include <catena/core/runtime.h>
+#include <catena/io/profiler.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,8 @@ struct Options {
   int threads = ct::num_threads();
   double budget = 2;
   bool in_process = false;
+  bool shows_plan = false;
+  bool profiles = false;
   Settings settings;
 };
 
@@ -67,12 +70,26 @@ Json fields_of(const Case& work, const Measurement& measured) {
     fields["ns_per_op"] = six_digits(measured.seconds * 1e9 / work.operations);
   }
   if (work.bytes != 0) fields["bytes"] = work.bytes;
+  if (work.graph) {
+    const ct::StaticGraphStatistics plan = work.graph->statistics();
+    fields.update({{"plan_seconds", std::round(plan.seconds_to_plan * 1000) / 1000},
+                   {"launches", plan.launches},
+                   {"tasks", plan.tasks},
+                   {"arena_bytes", plan.arena_bytes},
+                   {"eager_bytes", plan.eager_bytes}});
+  }
   if (const ct::Device device = ct::config().device; !device.is_cpu()) {
     fields["peak_device_mb"] = ct::memory_statistics(device).peak_in_use >> 20;
     fields["tf32"] = ct::config().tf32;
     fields["card"] = ct::device_name();
   }
   return fields;
+}
+
+std::string profile_of(const Case& work) {
+  const ct::Profiler profiler;
+  work.step();
+  return profiler.table();
 }
 
 bool run_here(const Workload& workload, const Options& options) {
@@ -88,6 +105,8 @@ bool run_here(const Workload& workload, const Options& options) {
     for (const Case& work : cases) {
       name = std::string(workload.name) + work.suffix;
       report(options, name, fields_of(work, measure(work, budget)));
+      if (options.shows_plan && work.graph) std::cerr << work.graph->plan();
+      if (options.profiles) std::cerr << profile_of(work);
     }
     return true;
   } catch (const std::exception& error) {
@@ -109,17 +128,21 @@ bool run_in_child(const Workload& workload, const Options& options) {
 }
 
 std::vector<Workload> chosen_workloads(const Options& options) {
-  const auto fits = [&](const Workload& each) {
-    return each.scales || options.settings.scale == 1;
+  const auto misfit = [&](const Workload& each) -> std::string {
+    if (!each.scales && options.settings.scale != 1) return "--scale";
+    return !each.has_plan && options.settings.is_static ? "--mode static" : "";
   };
   std::vector<Workload> chosen;
   for (const std::string& name : options.workloads) {
     chosen.push_back(find_workload(name));
-    if (!fits(chosen.back())) throw std::invalid_argument("--scale does not apply to " + name);
+    if (std::string option = misfit(chosen.back()); !option.empty()) {
+      throw std::invalid_argument(option.append(" does not apply to ").append(name));
+    }
   }
   if (chosen.empty()) {
-    std::ranges::copy_if(all_workloads(), std::back_inserter(chosen),
-                         [&](const Workload& each) { return each.is_default && fits(each); });
+    std::ranges::copy_if(all_workloads(), std::back_inserter(chosen), [&](const Workload& each) {
+      return each.is_default && misfit(each).empty();
+    });
   }
   return chosen;
 }
@@ -129,7 +152,8 @@ void add_options(CLI::App& app, Options& options) {
   for (const Workload& workload : all_workloads()) names.append(" ").append(workload.name);
   app.option_defaults()->always_capture_default();
   app.add_option("workload", options.workloads, names)->default_str("");
-  app.add_option("--mode", options.mode, "How a step runs")->check(CLI::IsMember({"eager"}));
+  app.add_option("--mode", options.mode, "How a step runs")
+      ->check(CLI::IsMember({"eager", "static"}));
   app.add_option("--device", options.device, "Where it runs: cpu, cuda or cuda:N");
   app.add_option("--tf32", options.tf32, "Whether a GPU's float32 products may use TF32")
       ->check(CLI::IsMember({"on", "off"}));
@@ -140,6 +164,9 @@ void add_options(CLI::App& app, Options& options) {
   app.add_option("--scale", options.settings.scale,
                  "Multiplies the sequence length (ops, dnc, dnc_small) or the elements (kernels)")
       ->check(CLI::Range(1, 10000));
+  app.add_flag("--plan", options.shows_plan,
+               "Print each plan of the static mode to standard error");
+  app.add_flag("--profile", options.profiles, "Print a profile of one more step to standard error");
   app.add_flag("--in-process", options.in_process, "Start no child processes, for profilers");
 }
 
@@ -151,6 +178,7 @@ int main(int argc, char** argv) {
   CLI::App app("Times the workloads of benchmarks/peers/README.md, a JSON line for each.", "bench");
   bench::add_options(app, options);
   CLI11_PARSE(app, argc, argv);
+  options.settings.is_static = options.mode == "static";
 
   try {
     const auto run = options.in_process ? bench::run_here : bench::run_in_child;

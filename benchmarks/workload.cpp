@@ -5,6 +5,7 @@
 
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 namespace bench {
 
@@ -14,11 +15,11 @@ std::span<const Workload> all_workloads() {
       Workload{.name = "mlp", .make = mlp},
       Workload{.name = "dnc", .make = dnc, .scales = true},
       Workload{.name = "dnc_small", .make = dnc_small, .scales = true},
-      Workload{.name = "tree", .make = tree},
+      Workload{.name = "tree", .make = tree, .has_plan = false},
       Workload{.name = "pinn", .make = pinn},
       Workload{.name = "resnet18", .make = resnet18},
-      Workload{.name = "kernels", .make = kernels, .scales = true},
-      Workload{.name = "bandwidth", .make = bandwidth, .is_default = false},
+      Workload{.name = "kernels", .make = kernels, .scales = true, .has_plan = false},
+      Workload{.name = "bandwidth", .make = bandwidth, .has_plan = false, .is_default = false},
   };
   return kWorkloads;
 }
@@ -30,6 +31,15 @@ const Workload& find_workload(std::string_view name) {
     known.append(" ").append(workload.name);
   }
   throw std::invalid_argument("there is no workload '" + std::string(name) + "', only" + known);
+}
+
+Case case_of(const Settings& settings, Step step, ct::Variables data) {
+  if (!settings.is_static) {
+    return {
+        .step = [step = std::move(step), data = std::move(data)] { return step(data).array(); }};
+  }
+  const auto graph = ct::static_graph(std::move(step));
+  return {.step = [graph, data = std::move(data)] { return graph(data).array(); }, .graph = graph};
 }
 
 double check_value(const ct::Array& result) { return mean(abs(result)).item(); }

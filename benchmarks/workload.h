@@ -1,10 +1,12 @@
 #pragma once
 
 #include <catena/array/array.h>
+#include <catena/static_graph/static_graph.h>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,26 +29,40 @@ struct Case {
   std::int64_t operations = 0;
   /// How many bytes a step must read and write, where that bounds its speed.
   std::int64_t bytes = 0;
+  /// What runs the step, in the static mode.
+  std::optional<ct::StaticGraphBase> graph = {};
 };
 
 using Cases = std::vector<Case>;
 
-/// The `step` of a new Training, which is an object that holds a model, its optimizer and its data.
-template <class Training, class... Arguments>
-std::function<ct::Array()> step_of(const Arguments&... arguments) {
-  return [training = std::make_shared<Training>(arguments...)] { return training->step().array(); };
-}
-
 struct Settings {
   /// Multiplies the length of the sequence, or the number of elements.
   std::int64_t scale = 1;
+  /// Whether a step runs under `static_graph`.
+  bool is_static = false;
 };
+
+using Step = std::function<ct::Variable(const ct::Variables& data)>;
+
+/// The data are arguments of the step, so that a plan can fold none of them away.
+Case case_of(const Settings& settings, Step step, ct::Variables data);
+
+/// For a new Training, which is an object that holds a model, its optimizer and its `data`.
+template <class Training, class... Arguments>
+Case case_of(const Settings& settings, const Arguments&... arguments) {
+  const auto training = std::make_shared<Training>(arguments...);
+  return case_of(
+      settings, [training](const ct::Variables& data) { return training->step(data); },
+      training->data);
+}
 
 struct Workload {
   std::string_view name;
   Cases (*make)(const Settings& settings);
   /// Whether it heeds `Settings::scale`.
   bool scales = false;
+  /// Whether it heeds `Settings::is_static`.
+  bool has_plan = true;
   /// Whether it runs when none is named.
   bool is_default = true;
 };

@@ -162,18 +162,20 @@ class Training {
     const ct::Array x = ct::zeros({2 * size.length + 1, size.batch, kBits + 1});
     x[{ct::slice(0, size.length), ct::slice(), ct::slice(0, kBits)}].assign(bits);
     x[{size.length, ct::slice(), kBits}].fill(1);
-    inputs_ = ct::separate(x);
-    target_ = bits.reshape({-1, kBits});
+    data = {x, bits.reshape({-1, kBits})};
   }
 
-  ct::Variable step() { return rmsprop_.minimize(sigmoid_cross_entropy(net_(inputs_), target_)); }
+  Variable step(const Variables& batch) {
+    return rmsprop_.minimize(sigmoid_cross_entropy(net_(separate(batch[0])), batch[1]));
+  }
+
+  /// Inputs and targets.
+  Variables data;
 
  private:
   Weights weights_;
   Computer net_;
   ct::RMSprop rmsprop_{net_, {.lr = 1e-4}};
-  Variables inputs_;
-  Variable target_;
 };
 
 }  // namespace
@@ -181,13 +183,13 @@ class Training {
 Cases dnc(const Settings& settings) {
   const Size size{
       .hidden = 100, .slots = 128, .width = 20, .batch = 20, .length = 20 * settings.scale};
-  return {{.step = step_of<Training>(size)}};
+  return {case_of<Training>(settings, size)};
 }
 
 Cases dnc_small(const Settings& settings) {
   const Size size{
       .hidden = 64, .slots = 16, .width = 16, .batch = 1, .length = 10 * settings.scale};
-  return {{.step = step_of<Training>(size)}};
+  return {case_of<Training>(settings, size)};
 }
 
 }  // namespace bench

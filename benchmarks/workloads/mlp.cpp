@@ -13,14 +13,17 @@ struct MlpTraining {
   ct::Sequential net{weights.linear(784, 1000), ct::relu, weights.linear(1000, 1000), ct::relu,
                      weights.linear(1000, 10)};
   ct::Adam adam{net, {.alpha = 1e-4}};
-  ct::Variable x = Stream(kDataStream).uniform({100, 784});
-  ct::Variable labels = Stream(kDataStream + 1).integers({100}, 10);
+  /// Inputs and labels.
+  ct::Variables data{Stream(kDataStream).uniform({100, 784}),
+                     Stream(kDataStream + 1).integers({100}, 10)};
 
-  ct::Variable step() { return adam.minimize(softmax_cross_entropy(net(x), labels)); }
+  ct::Variable step(const ct::Variables& batch) {
+    return adam.minimize(softmax_cross_entropy(net(batch[0]), batch[1]));
+  }
 };
 
 }  // namespace
 
-Cases mlp(const Settings& /*settings*/) { return {{.step = step_of<MlpTraining>()}}; }
+Cases mlp(const Settings& settings) { return {case_of<MlpTraining>(settings)}; }
 
 }  // namespace bench

@@ -9,16 +9,18 @@ namespace bench {
 
 Cases ops(const Settings& settings) {
   const std::int64_t rounds = 250 * settings.scale;
-  const ct::Variable x = ct::variable(Stream(kDataStream).uniform({16}));
-  const ct::Variable a = 1 + Stream(kDataStream + 1).uniform({16}, 0.01);
-  const ct::Variable b = Stream(kDataStream + 2).uniform({16}, 0.01);
-
-  const auto step = [=] {
+  const auto step = [rounds](const ct::Variables& data) {
+    const ct::Variable x = ct::variable(data[0].array()), &a = data[1], &b = data[2];
     ct::Variable y = x;
     for (std::int64_t i = 0; i < rounds; ++i) y = tanh(y * a + b) - b;
-    return ct::grad(sum(y), x, {.release_graph = true}).array();
+    return ct::grad(sum(y), x, {.release_graph = true});
   };
-  return {{.step = step, .operations = 4 * rounds}};
+  Case chain =
+      case_of(settings, step,
+              {Stream(kDataStream).uniform({16}), 1 + Stream(kDataStream + 1).uniform({16}, 0.01),
+               Stream(kDataStream + 2).uniform({16}, 0.01)});
+  chain.operations = 4 * rounds;
+  return {chain};
 }
 
 }  // namespace bench

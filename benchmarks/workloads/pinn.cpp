@@ -22,15 +22,16 @@ class PinnTraining {
     }
     net_.append(weights.linear(20, 1));
 
-    const ct::Array t = points_[{ct::slice(), 1}];
+    const ct::Array points = Stream(kDataStream).uniform({256, 2});  // columns x and t
+    const ct::Array t = points[{ct::slice(), 1}];
     t.assign((t + 1) / 2);
-    start_ = points_[ct::slice(0, 64)].copy();
-    start_[{ct::slice(), 1}].fill(0);
-    u0_ = -sin(std::numbers::pi * start_[{ct::slice(), ct::slice(0, 1)}]);
+    const ct::Array start = points[ct::slice(0, 64)].copy();
+    start[{ct::slice(), 1}].fill(0);
+    data = {points, start, -sin(std::numbers::pi * start[{ct::slice(), ct::slice(0, 1)}])};
   }
 
-  ct::Variable step() {
-    const ct::Variable points = ct::variable(points_);
+  ct::Variable step(const ct::Variables& given) {
+    const ct::Variable points = ct::variable(given[0].array()), &start = given[1], &u0 = given[2];
     const auto slopes = [&](const ct::Variable& y) {
       return split_axis(ct::grad(sum(y), points, {.create_graph = true}), 2, 1);
     };
@@ -39,19 +40,18 @@ class PinnTraining {
     const ct::Variable &u_x = first[0], &u_t = first[1];
     const ct::Variable u_xx = slopes(u_x)[0];
     const ct::Variable residual = u_t + u * u_x - kViscosity * u_xx;
-    return adam_.minimize(mean(square(residual)) + mean_squared_error(net_(start_), u0_));
+    return adam_.minimize(mean(square(residual)) + mean_squared_error(net_(start), u0));
   }
+
+  ct::Variables data;
 
  private:
   ct::Sequential net_;
   ct::Adam adam_{net_, {.alpha = 1e-3}};
-  ct::Array points_ = Stream(kDataStream).uniform({256, 2});  // columns x and t
-  ct::Array start_;
-  ct::Array u0_;
 };
 
 }  // namespace
 
-Cases pinn(const Settings& /*settings*/) { return {{.step = step_of<PinnTraining>()}}; }
+Cases pinn(const Settings& settings) { return {case_of<PinnTraining>(settings)}; }
 
 }  // namespace bench

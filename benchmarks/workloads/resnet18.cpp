@@ -47,15 +47,18 @@ ct::Sequential network() {
 struct ResNetTraining {
   ct::Sequential net = network();
   ct::MomentumSGD optimizer{net, {.lr = 0.01, .momentum = 0.9}};
-  std::int64_t batch = ct::config().device.is_cpu() ? 32 : 256;
-  ct::Variable x = Stream(kDataStream).uniform({batch, 3, 32, 32});
-  ct::Variable labels = Stream(kDataStream + 1).integers({batch}, 10);
+  std::int64_t size = ct::config().device.is_cpu() ? 32 : 256;
+  /// Images and labels.
+  ct::Variables data{Stream(kDataStream).uniform({size, 3, 32, 32}),
+                     Stream(kDataStream + 1).integers({size}, 10)};
 
-  ct::Variable step() { return optimizer.minimize(softmax_cross_entropy(net(x), labels)); }
+  ct::Variable step(const ct::Variables& batch) {
+    return optimizer.minimize(softmax_cross_entropy(net(batch[0]), batch[1]));
+  }
 };
 
 }  // namespace
 
-Cases resnet18(const Settings& /*settings*/) { return {{.step = step_of<ResNetTraining>()}}; }
+Cases resnet18(const Settings& settings) { return {case_of<ResNetTraining>(settings)}; }
 
 }  // namespace bench

@@ -88,7 +88,8 @@ class TreeTraining {
 }  // namespace
 
 Cases tree(const Settings& /*settings*/) {
-  return {{.step = step_of<TreeTraining>(), .min_steps = 32}};
+  const auto training = std::make_shared<TreeTraining>();
+  return {{.step = [training] { return training->step().array(); }, .min_steps = 32}};
 }
 
 }  // namespace bench

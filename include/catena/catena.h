@@ -43,6 +43,7 @@
 #include "catena/io/profiler.h"
 #include "catena/io/serializers.h"
 #include "catena/kernels/expr.h"
+#include "catena/links/carried_state.h"
 #include "catena/links/connection.h"
 #include "catena/links/initializers.h"
 #include "catena/links/link.h"
@@ -54,3 +55,4 @@
 #include "catena/optimizers/hooks.h"
 #include "catena/optimizers/optimizer.h"
 #include "catena/optimizers/rules.h"
+#include "catena/static_graph/static_graph.h"

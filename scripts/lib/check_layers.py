@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = "core kernels backends array autograd functions links optimizers io models".split()
+LAYERS = (
+    "core kernels backends plan array autograd functions links optimizers static_graph io models"
+).split()
 
 # Each of these would add a tenth of a second or more to every user's compile time.
 HEAVY_HEADERS = frozenset(

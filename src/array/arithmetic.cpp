@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "array/routines.h"
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "kernels/program.h"
 
@@ -43,6 +44,7 @@ const Array& in_place(const char* function, Op op, Takes takes, const Array& a, 
 
 /// The nearest value of a half type.
 double rounded(double value, Dtype dtype) {
+  const UnrecordedScope unrecorded;
   return full({}, value, float64, Device()).astype(dtype).item();
 }
 

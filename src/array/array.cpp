@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "array/routines.h"
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "kernels/program.h"
 
@@ -46,10 +47,18 @@ void* Array::checked_data(Dtype dtype, bool write) const {
   if (!device().is_cpu()) {
     fail<DeviceError>("data", R"(the array is on {}; read a copy made by to("cpu"))", device());
   }
-  return write ? mutable_raw_data() : body_->data;
+  check_host_access(write ? "mutable_data" : "data", *this, write);
+  if (write) body_->storage->note_write();
+  return body_->data;
+}
+
+const void* Array::raw_data() const {
+  check_host_access("raw_data", *this);
+  return view().data;
 }
 
 void* Array::mutable_raw_data() const {
+  check_host_access("mutable_raw_data", *this, true);
   view().storage->note_write();
   return body_->data;
 }
@@ -59,6 +68,8 @@ void Array::read(const char* function, void* out, Dtype dtype, std::int64_t coun
   if (count != size()) {
     fail<ShapeError>(function, "needs {} element, but the shape is {}", count, shape());
   }
+  check_host_access(function, *this);
+  const UnrecordedScope unrecorded;
   copy_values(device().is_cpu() ? *this : to(Device()), from_memory(out, shape(), dtype));
 }
 
@@ -98,7 +109,7 @@ void Array::assign(const Array& value) const {
   const FunctionScope scope("assign");
   require_writable("assign", *this);
   const Array source = safe_source("assign", value, *this);
-  if (source.raw_data() != raw_data()) copy_values(source, *this);
+  if (view_of(source).data != body_->data || !shares_storage(source)) copy_values(source, *this);
 }
 
 void Array::fill(Scalar value) const {

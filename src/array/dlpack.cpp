@@ -5,7 +5,7 @@
 #include <array>
 #include <memory>
 
-#include "array/internal.h"
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "kernels/accelerator.h"
 
@@ -62,6 +62,7 @@ struct Imported {
 }  // namespace
 
 DLManagedTensor* to_dlpack(const Array& array, std::optional<void*> stream) {
+  check_host_access("to_dlpack", array);
   const Device device = array.device();
   if (stream && !device.is_cpu()) {
     accelerator_for(device).hand_over(*stream);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/routines.h"
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 
 namespace catena {
@@ -15,6 +16,7 @@ using primitive::Distribution;
 /// The key and the counter.
 const Array& stream() {
   static const auto* const state = [] {
+    const UnrecordedScope unrecorded;
     const Array zero = allocate({2}, int64, Device());
     std::fill_n(zero.mutable_data<std::int64_t>(), 2, 0);
     return new Array(zero);
@@ -32,6 +34,10 @@ Array draw(Distribution distribution, const Shape& shape, Scalar a, Scalar b, Dt
 }  // namespace
 
 void seed(std::uint64_t value) {
+  if (this_thread.step != nullptr) {
+    this_thread.step->refuse("seed", "a replay would not set it again",
+                             "call it between the steps");
+  }
   auto* state = stream().mutable_data<std::int64_t>();
   std::atomic_ref<std::int64_t>(state[0]).store(static_cast<std::int64_t>(value));
   std::atomic_ref<std::int64_t>(state[1]).store(0);

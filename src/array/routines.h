@@ -19,11 +19,6 @@ inline void require_kind(const char* function, Takes takes, Dtype dtype) {
   }
 }
 
-/// The dtype that arithmetic on this one runs in: float32, float64 or int64.
-constexpr Dtype compute_dtype(Dtype dtype) {
-  return dtype == float64 ? float64 : is_floating(dtype) ? float32 : int64;
-}
-
 /// The dtype of positions along an axis of this length.
 constexpr Dtype position_dtype(std::int64_t length) {
   return length - 1 > INT32_MAX ? int64 : int32;

@@ -1,9 +1,11 @@
 #include <new>
 
 #include "array/internal.h"
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "core/memory.h"
 #include "core/references.h"
+#include "core/storage_ids.h"
 #include "kernels/accelerator.h"
 
 namespace catena {
@@ -18,15 +20,6 @@ struct OwningBody : ArrayBody {
 
 constexpr std::size_t kHeaderBytes = 256;
 static_assert(sizeof(OwningBody) <= kHeaderBytes && kHeaderBytes % memory::kAlignment == 0);
-
-/// Threads take identities in runs, so that they share no counter.
-std::uint64_t new_storage_id() {
-  constexpr std::uint64_t kRun = 1 << 20;
-  static constinit std::atomic<std::uint64_t> next_run{kRun};
-  std::uint64_t& next = this_thread.next_storage_id;
-  if (next % kRun == 0) next = next_run.fetch_add(kRun, std::memory_order_relaxed);
-  return next++;
-}
 
 [[gnu::always_inline]] inline OwningBody* new_owner(const Shape& shape, const Strides& strides,
                                                     Dtype dtype, std::size_t inline_bytes) {
@@ -141,6 +134,7 @@ Array allocate_like(const View& model, Dtype dtype) {
 
 Array restride(const Array& base, const Shape& shape, const Strides& strides, std::int64_t offset) {
   const View& from = view_of(base);
+  if (this_thread.step != nullptr) this_thread.step->reach(base);
   ArrayBody* viewed = ArrayAccess::body(base);
   ArrayBody* owner = viewed->base != nullptr ? viewed->base : viewed;
   auto* body = new (memory::allocate(sizeof(ArrayBody))) ArrayBody;
@@ -158,6 +152,11 @@ Array restride(const Array& base, const Shape& shape, const Strides& strides, st
 }
 
 Array from_memory(void* data, const Shape& shape, Dtype dtype, const MemoryOptions& options) {
+  if (this_thread.step != nullptr) {
+    this_thread.step->refuse("from_memory",
+                             "the caller's memory may be gone or changed at a replay",
+                             "wrap it before the call, and pass the array as an argument");
+  }
   const bool is_empty = shape.elements() == 0;
   const Strides strides = options.strides ? *options.strides : contiguous_strides(shape);
   if (strides.ndim() != shape.ndim()) {

@@ -3,6 +3,7 @@
 #include "catena/autograd/grad.h"
 
 #include "array/internal.h"
+#include "array/step_recording.h"
 #include "autograd/pass.h"
 #include "catena/array/creation.h"
 
@@ -57,6 +58,7 @@ void store(std::span<Pass::Result> results, const Cell* root, bool creates_graph
   for (std::size_t index = 0; index < results.size(); ++index) {
     if (!owners[index].defined()) continue;
     auto& [cell, gradient] = results[index];
+    if (this_thread.step != nullptr) this_thread.step->use_gradient(*cell, cell != root);
     const GradLock lock(*cell);
     // The sum goes to the new memory: a caller may still hold the old gradient.
     if (cell != root && cell->grad.defined()) accumulate(gradient, cell->grad);

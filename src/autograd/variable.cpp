@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "array/internal.h"
+#include "array/step_recording.h"
 #include "autograd/node.h"
 #include "core/references.h"
 
@@ -20,6 +21,10 @@ Variable new_leaf(Array array) {
 Variable exchange_grad(Cell& cell, Variable grad) {
   const GradLock lock(cell);
   return std::exchange(cell.grad, std::move(grad));
+}
+
+void announce_gradient(Cell& cell, bool reads) {
+  if (this_thread.step != nullptr) this_thread.step->use_gradient(cell, reads);
 }
 
 void require_no_pass(const char* function) {
@@ -84,6 +89,7 @@ void Variable::set_array(Array array) {
   }
   require_floating("set_array", dtype);
   const Array& old = cell_->array;
+  desert("set_array", old);
   if (old.defined() &&
       (old.shape() != array.shape() || old.dtype() != dtype || old.device() != array.device())) {
     cleargrad();
@@ -103,12 +109,14 @@ bool Variable::is(const Variable& other) const {
 
 Array Variable::grad() const {
   if (cell_ == nullptr) return {};
+  announce_gradient(*cell_, true);
   const GradLock lock(*cell_);
   return cell_->grad.array();
 }
 
 Variable Variable::grad_var() const {
   if (cell_ == nullptr) return {};
+  announce_gradient(*cell_, true);
   const GradLock lock(*cell_);
   return cell_->grad;
 }
@@ -119,13 +127,16 @@ void Variable::set_grad(Variable grad) const {
   require_same_shape("set_grad", shape(), grad.shape());
   require_same_dtype("set_grad", dtype(), grad.dtype());
   require_same_device("set_grad", device(), grad.device());
+  announce_gradient(*cell_, false);
   // A variable that held itself would never be freed.
   exchange_grad(
       *cell_, grad.cell_ == cell_ ? VariableAccess::revive(grad.array(), cell_) : std::move(grad));
 }
 
 void Variable::cleargrad() const {
-  if (cell_ != nullptr) exchange_grad(*cell_, {});
+  if (cell_ == nullptr) return;
+  announce_gradient(*cell_, false);
+  exchange_grad(*cell_, {});
 }
 
 void Variable::unchain() const {

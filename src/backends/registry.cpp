@@ -91,6 +91,9 @@ class BySize final : public Backend {
 
   void run(const Launch& work) override { (is_tiny(work) ? narrow_ : wide_).run(work); }
   bool supports(const Launch& work) const override { return wide_.supports(work); }
+  std::unique_ptr<Routine> prepare(const Launch& work, bool may_use_threads) const override {
+    return wide_.prepare(work, may_use_threads);
+  }
 
  private:
   static bool is_tiny(const Launch& work) {

@@ -21,6 +21,9 @@ struct detail::Storage {
   /// The size of a separate allocation to free; 0 if the elements are inline or the caller's.
   std::size_t owned_bytes = 0;
   bool is_external = false;
+  /// Rises when a parameter or a persistent value leaves it for another, which outdates plans.
+  std::uint32_t desertions = 0;
+  /// Released with the storage: the owner of the caller's memory, or a recorder's token.
   std::shared_ptr<void> external_owner;
 
   // Writers to one array already exclude each other, so this needs no atomic increment.

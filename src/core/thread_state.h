@@ -8,12 +8,15 @@ namespace catena {
 
 class LaunchSink;
 class Profile;
+class StepRecording;
 
 /// What the hot path needs of its thread, in one block that needs no initialisation at run time.
 struct ThreadState {
   Config config;
   /// Takes this thread's launches in place of the back end.
   LaunchSink* sink = nullptr;
+  /// The step that static_graph is recording here.
+  StepRecording* step = nullptr;
   /// The creation number of the newest graph node.
   std::uint64_t clock = 0;
   std::uint64_t next_storage_id = 0;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "array/step_recording.h"
 #include "catena/array/arithmetic.h"
 #include "catena/array/reduction.h"
 
@@ -210,6 +211,7 @@ Array read_npy_data(Source& source, const NpyHeader& header) {
 
 NpyBytes::NpyBytes(const Array& array) {
   if (array.defined()) {
+    check_host_access("save", array);
     array_ =
         array.to(Device()).astype(array.dtype() == bfloat16 ? float32 : array.dtype()).contiguous();
     header_ = header_for(descr_of(array_.dtype()), array_.shape());

@@ -1,12 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "catena/core/runtime.h"
 #include "kernels/launch.h"
 
 namespace catena {
+
+/// Launches that a device repeats as one, on the same addresses.
+class LaunchGraph {
+ public:
+  virtual ~LaunchGraph() = default;
+  virtual void run() const = 0;
+};
 
 /// The back end of one device that has memory of its own. It runs launches in order, behind the
 /// host, so memory can be freed as soon as the last launch that uses it has been made.
@@ -26,6 +35,9 @@ class Accelerator : public Backend {
   /// Makes what is put on another stream from now on wait for the launches so far.
   virtual void hand_over(void* other_stream) = 0;
   virtual std::string name() const = 0;
+  /// Takes the launches that the function makes, without running them. They involve no other
+  /// device, and have run once before, so that the libraries have done their setting up.
+  virtual std::unique_ptr<LaunchGraph> capture(const std::function<void()>& launches) = 0;
 
  protected:
   ~Accelerator() = default;

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <variant>
 
@@ -21,6 +22,11 @@ class Program;
 }
 using detail::Program;
 
+/// The dtype that arithmetic on this one runs in: float32, float64 or int64.
+constexpr Dtype compute_dtype(Dtype dtype) {
+  return dtype == float64 ? float64 : is_floating(dtype) ? float32 : int64;
+}
+
 namespace primitive {
 
 /// Runs an elementwise program. Inputs are arrays or numbers of any dtypes, and broadcast. It
@@ -33,6 +39,7 @@ struct Map {
   /// Whether some outputs are smaller than the broadcast shape. Each of those gets the sum, taken
   /// in float64, over the axes along which it would be broadcast, and must be dense.
   bool sums = false;
+  bool operator==(const Map&) const = default;
 };
 
 enum class Fold : std::uint8_t { sum, mean, prod, max, min };
@@ -40,12 +47,14 @@ enum class Fold : std::uint8_t { sum, mean, prod, max, min };
 /// x -> dense out, over the axes along which it would be broadcast to x. Totals are 64-bit.
 struct Reduce {
   Fold fold;
+  bool operator==(const Reduce&) const = default;
 };
 
 /// Contiguous x -> contiguous int32 or int64 positions of the first extreme, or the first NaN.
 struct ArgReduce {
   int axis;
   bool largest;
+  bool operator==(const ArgReduce&) const = default;
 };
 
 enum class ScanKind : std::uint8_t { sum, prod, recurrence };
@@ -57,12 +66,14 @@ struct Scan {
   int axis;
   bool exclusive = false;
   bool reverse = false;
+  bool operator==(const Scan&) const = default;
 };
 
 /// Contiguous float32, float64 or int64 x -> contiguous int32 or int64 positions along the last
 /// axis. It is stable, and NaN is the largest value.
 struct Argsort {
   bool descending;
+  bool operator==(const Argsort&) const = default;
 };
 
 /// Which element of an indexed array belongs to each position of the items.
@@ -75,22 +86,36 @@ struct Indexing {
   /// The name in the IndexError. The CPU throws it before anything is written. A GPU skips the
   /// item, or all of a scatter that overwrites, and throws when the host next waits for it.
   const char* function = "";
+  bool operator==(const Indexing&) const = default;
 };
 
 /// (indexed, indices...) -> items.
 struct Gather {
   Indexing indexing;
+  bool operator==(const Gather&) const = default;
 };
 
 /// (items, indices...) -> indexed, in place, in the row-major order of the items.
 struct Scatter {
   Indexing indexing;
   bool accumulate;
+  bool operator==(const Scatter&) const = default;
 };
 
 /// (parts...) -> contiguous out.
 struct Concat {
   int axis;
+  bool operator==(const Concat&) const = default;
+};
+
+/// What to do with rows of a product while they are in the cache.
+class ProductEnding {
+ public:
+  /// Gets each row once, perhaps on several threads at a time.
+  virtual void take_rows(std::int64_t first, std::int64_t count) const = 0;
+
+ protected:
+  ~ProductEnding() = default;
 };
 
 /// (a, b, [bias]) -> contiguous out (batch..., m, n) = a b + bias. The last two axes of a and b
@@ -100,6 +125,9 @@ struct Gemm {
   bool transpose_b = false;
   /// Add to out instead of overwriting it.
   bool accumulate = false;
+  /// Only for one product of float32 or float64 on the CPU, with no size 0.
+  const ProductEnding* ending = nullptr;
+  bool operator==(const Gemm&) const = default;
 };
 
 inline constexpr int kMaxSpatialDims = kMaxDims - 2;
@@ -110,17 +138,20 @@ struct Window {
   using Sizes = std::array<std::int32_t, kMaxSpatialDims>;
   int ndim = 0;
   Sizes size{}, stride{}, pad{}, dilate{}, out{};
+  bool operator==(const Window&) const = default;
 };
 
 /// x (batch, channels, spatial...) -> contiguous (batch, windows, window elements, channels).
 /// Padding reads as zero.
 struct Unfold {
   Window window;
+  bool operator==(const Unfold&) const = default;
 };
 
 /// The adjoint of Unfold: contiguous columns -> x, which it overwrites.
 struct FoldWindows {
   Window window;
+  bool operator==(const FoldWindows&) const = default;
 };
 
 /// x (batch, channels, spatial...) -> the maxima (batch, channels, out...), and their int32 or
@@ -128,6 +159,7 @@ struct FoldWindows {
 /// of nothing else gives -inf and -1.
 struct MaxPool {
   Window window;
+  bool operator==(const MaxPool&) const = default;
 };
 
 enum class Distribution : std::uint8_t { uniform, normal, integers };
@@ -135,18 +167,23 @@ enum class Distribution : std::uint8_t { uniform, normal, integers };
 /// (state, a, b) -> (contiguous out, state). The state is int64 (key, counter) of Philox4x32-10,
 /// and the counter advances. It is on the CPU whatever the device of out, so all devices draw from
 /// one stream. The numbers a and b are the bounds, or the mean and the deviation.
+/// A GPU also takes a state of its own, which is no output and does not advance.
 struct Random {
   Distribution distribution;
+  bool operator==(const Random&) const = default;
 };
 
 /// The bytes of contiguous x -> contiguous out, which may be on another device.
-struct Transfer {};
+struct Transfer {
+  bool operator==(const Transfer&) const = default;
+};
 
 // Fast paths. Ask `supports` first, and compose the result from the primitives above if not.
 
 /// Contiguous x -> contiguous out, along the last axis.
 struct Softmax {
   bool log;
+  bool operator==(const Softmax&) const = default;
 };
 
 /// The three are closed under differentiation. Images are (batch, channels, spatial...) and
@@ -164,12 +201,14 @@ struct Convolution {
   ConvolutionKind kind;
   Window window;
   std::int32_t groups = 1;
+  bool operator==(const Convolution&) const = default;
 };
 
 /// Images -> the means of their windows, padding counted; or the adjoint of that.
 struct AveragePool {
   Window window;
   bool adjoint;
+  bool operator==(const AveragePool&) const = default;
 };
 
 /// Statistics are over all axes of the images but the second, and `scale` is
@@ -179,6 +218,7 @@ struct BatchNorm {
   /// (x, gy, gamma, mean, scale) -> (gx, ggamma, gbeta).
   bool is_gradient;
   double eps;
+  bool operator==(const BatchNorm&) const = default;
 };
 
 /// One Map over many sets of operands that do not overlap, which stand one set after the other.
@@ -188,6 +228,7 @@ struct MapMany {
   const Program* program;
   /// Bit i: input i is shared.
   std::uint32_t shared;
+  bool operator==(const MapMany&) const = default;
 };
 
 }  // namespace primitive
@@ -233,11 +274,25 @@ class LaunchSink {
   ~LaunchSink() = default;
 };
 
+/// A launch with everything decided but where its arrays are. Threads may share one.
+class Routine {
+ public:
+  virtual ~Routine() = default;
+  /// Takes the address of each array among the inputs, and then of each output.
+  virtual void run(std::byte* const* arrays) const = 0;
+};
+
 /// Runs launches on one kind of device. It knows nothing of gradients.
 class Backend : public LaunchSink {
  public:
   /// Whether it has this fast path for these operands.
   virtual bool supports(const Launch& work) const = 0;
+
+  /// Null if `run` would be as quick. Addresses say only which arrays start at the same place.
+  /// Unless `may_use_threads`, the routine will run beside others.
+  virtual std::unique_ptr<Routine> prepare(const Launch& /*work*/, bool /*may_use_threads*/) const {
+    return nullptr;
+  }
 
  protected:
   ~Backend() = default;

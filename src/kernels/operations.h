@@ -67,4 +67,25 @@ constexpr int operand_count(Op op) {
   }
 }
 
+/// Roughly, in multiplications.
+constexpr std::int64_t cost_of(Op op) {
+  switch (op) {
+    case Op::input:
+    case Op::literal: return 0;
+    case Op::sqrt:
+    case Op::rsqrt:
+    case Op::divide:
+    case Op::divide_or_zero: return 8;
+    case Op::exp:
+    case Op::log:
+    case Op::tanh:
+    case Op::sigmoid:
+    case Op::softplus:
+    case Op::sin:
+    case Op::cos:
+    case Op::pow: return 16;
+    default: return 1;
+  }
+}
+
 }  // namespace catena

@@ -27,12 +27,14 @@ double inside(double bound, Dtype dtype, bool below) {
 
 }  // namespace
 
-RandomBlocks take_random_blocks(const Launch& work) {
-  const View& out = work.output();
+std::int64_t random_blocks_for(const View& out) {
   const std::int64_t per_block = is_floating(out.dtype) && out.dtype != float64 ? 4 : 2;
-  const std::int64_t count = (out.size + per_block - 1) / per_block;
-  auto* state = reinterpret_cast<std::uint64_t*>(work.output(1).data);
-  return {std::atomic_ref(state[0]).load(), std::atomic_ref(state[1]).fetch_add(count), count};
+  return (out.size + per_block - 1) / per_block;
+}
+
+RandomBlocks take_random_blocks(std::byte* state, std::int64_t count) {
+  auto* words = reinterpret_cast<std::uint64_t*>(state);
+  return {std::atomic_ref(words[0]).load(), std::atomic_ref(words[1]).fetch_add(count), count};
 }
 
 UniformRange::UniformRange(double low, double high, Dtype dtype)

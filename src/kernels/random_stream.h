@@ -17,8 +17,14 @@ struct RandomBlocks {
   std::int64_t count;
 };
 
-/// Advances the launch's counter. Threads that draw at once each get a range of their own.
-RandomBlocks take_random_blocks(const Launch& work);
+std::int64_t random_blocks_for(const View& out);
+
+/// Advances the counter of a state. Threads that draw at once each get a range of their own.
+RandomBlocks take_random_blocks(std::byte* state, std::int64_t count);
+
+inline RandomBlocks take_random_blocks(const Launch& work) {
+  return take_random_blocks(work.output(1).data, random_blocks_for(work.output()));
+}
 
 /// The values of a dtype that lie in [low, high). Rounding must not take a draw out of them.
 struct UniformRange {

@@ -4,9 +4,11 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "core/fail.h"
 #include "core/function_scope.h"
+#include "core/mix.h"
 #include "links/members.h"
 
 namespace catena {
@@ -41,6 +43,20 @@ bool ByName::operator()(const std::string& a, const std::string& b) const {
 const std::shared_ptr<LinkMembers>& LinkAccess::members(const Link& link) {
   if (!link.members_) fail<ValueError>("Link", "it was moved from");
   return link.members_;
+}
+
+void watch_persistents(const Link& link) {
+  if (this_thread.step == nullptr) return;
+  const auto& members = LinkAccess::members(link);
+  this_thread.step->watch(members.get(), [weak = std::weak_ptr(members)] {
+    std::size_t print = 0;
+    const auto alive = weak.lock();
+    if (alive == nullptr) return print;
+    for (const auto& [name, entry] : alive->persistents) {
+      print = mix(print, reinterpret_cast<std::uintptr_t>(ArrayAccess::body(entry.value)));
+    }
+    return print;
+  });
 }
 
 Parameter& absent_parameter(Link& link) {
@@ -80,6 +96,8 @@ Array& Link::add_persistent(std::string_view name, Dtype dtype) {
   return own.persistents.emplace(checked_name(own, name), LinkMembers::Persistent{{}, dtype})
       .first->second.value;
 }
+
+CarriedState Link::add_state() { return members_of(*this).states.emplace_front(); }
 
 std::vector<NamedParameter> Link::namedparams() const {
   std::vector<NamedParameter> result;

@@ -47,6 +47,7 @@ struct detail::LinkMembers {
   std::map<std::string, Parameter, ByName> params;
   std::map<std::string, Persistent, ByName> persistents;
   std::map<std::string, Child, ByName> children;
+  std::forward_list<CarriedState> states;
   /// Where a persistent value goes when it gets its first.
   Device device = config().device;
   /// Parameters that an option left out, for the link's references to point at.
@@ -64,6 +65,9 @@ struct LinkAccess {
   /// The same for all copies of one parameter.
   static const void* identity(const Parameter& param) { return param.state_.get(); }
 };
+
+/// Outdates a plan that is being recorded once one of the link's own persistent values is rebound.
+void watch_persistents(const Link& link);
 
 /// A parameter that never gets a value and is not listed.
 Parameter& absent_parameter(Link& link);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "array/internal.h"
+#include "array/step_recording.h"
 #include "catena/core/runtime.h"
 #include "links/members.h"
 
@@ -39,12 +40,17 @@ void Link::to(Device device) {
     }
     for (auto& entry : members.persistents) {
       Array& value = entry.second.value;
-      changes.emplace_back([&value, array = moved(value)] { value = array; });
+      if (!value.defined() || value.device() == device) continue;
+      changes.emplace_back([&value, array = moved(value)] {
+        desert("to", value);
+        value = array;
+      });
     }
-    for (Variable* state : link.carried_state()) {
-      if (!state->defined() || state->device() == device) continue;
+    for (const CarriedState& state : members.states) {
+      const Variable value = state.get();
+      if (!value.defined() || value.device() == device) continue;
       // Its graph leads to parameters that are about to leave, so it goes without.
-      changes.emplace_back([state, array = moved(state->array())] { *state = array; });
+      changes.emplace_back([state, array = moved(value.array())] { state.set(array); });
     }
     for (auto& entry : members.children) links.push_back(entry.second.link.get());
   }

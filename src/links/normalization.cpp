@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "array/internal.h"
+#include "array/step_recording.h"
 #include "autograd/precision.h"
 #include "catena/array/arithmetic.h"
 #include "catena/array/creation.h"
@@ -74,6 +75,7 @@ void BatchNormalization::initialize(const Shape& shape) const {
   if (options.use_gamma) gamma.initialize(shape);
   if (options.use_beta) beta.initialize(shape);
   const auto there = using_device(device());
+  const InitializationScope once;
   if (!avg_mean.defined()) avg_mean = options.initial_avg_mean(shape, settings_->dtype);
   if (!avg_var.defined()) avg_var = options.initial_avg_var(shape, settings_->dtype);
   settings_->initialized.store(true, std::memory_order_release);
@@ -92,6 +94,7 @@ Variable BatchNormalization::operator()(const Variable& x,
                                         const BatchNormalizationCallOptions& options) const {
   if (!settings_) fail<ValueError>(kName, "it was moved from");
   if (!settings_->initialized.load(std::memory_order_acquire)) initialize_for(x);
+  watch_persistents(*this);
   const BatchNormalizationOptions& own = settings_->options;
   const Variable scale = own.use_gamma ? Variable(gamma) : Variable(ones_like(avg_mean));
   const Variable shift = own.use_beta ? Variable(beta) : Variable(zeros_like(avg_mean));

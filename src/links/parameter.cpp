@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "array/step_recording.h"
 #include "core/checks.h"
 #include "links/members.h"
 
@@ -46,6 +47,15 @@ Parameter::Parameter(Initializer initializer, const Shape& shape, Dtype dtype)
   if (std::ranges::count(shape, -1) == 0) initialize(shape);
 }
 
+Parameter& Parameter::operator=(const Parameter& other) {
+  if (is(other)) return *this;
+  // Only plans need to know. Within a step a handle may be given another parameter freely.
+  if (this_thread.step == nullptr) desert("Parameter", array());
+  Variable::operator=(other);
+  state_ = other.state_;
+  return *this;
+}
+
 bool Parameter::is_initialized() const {
   if (state_->published.load(std::memory_order_acquire)) return defined();
   const std::scoped_lock lock(state_->mutex);
@@ -61,6 +71,7 @@ void Parameter::initialize(const Shape& shape) {
     fail<ShapeError>("initialize", "the shape {} does not fit {}", shape, *state_->pattern);
   }
   const auto there = using_device(state_->device);
+  const InitializationScope once;
   set_array(state_->initializer(shape, state_->dtype));
 }
 

@@ -75,8 +75,14 @@ LSTMState LSTM::step(const LSTMState& previous, const Variable& x) const {
 }
 
 Variable LSTM::operator()(const Variable& x) {
-  state_ = step(state_, x);
-  return first_rows(state_.h, x.shape()[0]);
+  const LSTMState next = step(state(), x);
+  set_state(next);
+  return first_rows(next.h, x.shape()[0]);
+}
+
+void LSTM::set_state(LSTMState state) {
+  c_.set(std::move(state.c));
+  h_.set(std::move(state.h));
 }
 
 }  // namespace catena

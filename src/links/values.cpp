@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/step_recording.h"
 #include "core/checks.h"
 #include "core/function_scope.h"
 #include "links/members.h"
@@ -64,6 +65,7 @@ void LinkValue::bind(const Array& value) {
   if (param_ != nullptr) {
     param_->set_array(value);
   } else {
+    desert("load", *persistent_);
     *persistent_ = value;
   }
 }

@@ -1,5 +1,6 @@
 #include "optimizers/loss_scaler.h"
 
+#include "array/step_recording.h"
 #include "catena/functions/arithmetic.h"
 #include "catena/functions/manipulation.h"
 #include "optimizers/gradients.h"
@@ -27,6 +28,8 @@ LossScaler::LossScaler(const LossScalingOptions& options)
 }
 
 void LossScaler::move_to(Device device) {
+  if (device == scale_.device()) return;
+  const InitializationScope once;
   scale_ = scale_.to(device);
   streak_ = streak_.to(device);
 }
@@ -34,7 +37,8 @@ void LossScaler::move_to(Device device) {
 Variable LossScaler::scaled(const Variable& loss) {
   move_to(loss.device());
   const Dtype dtype = compute_dtype(loss.dtype());
-  return cast(loss, dtype) * scale_.astype(dtype);
+  // The graph may outlive the next change of the scale.
+  return cast(loss, dtype) * scale_.astype(dtype).copy();
 }
 
 Array LossScaler::unscale(std::span<const Parameter> params) {
@@ -57,11 +61,8 @@ Array LossScaler::unscale(std::span<const Parameter> params) {
     return std::array{minimum(maximum(next, kLeastScale), kMostScale),
                       where(failures + is_due, 0, streak + 1)};
   });
-  // A graph may still hold the old scale.
-  const Array next_scale = empty_like(scale_);
   launch(primitive::Map{&adapt}, {scale_, streak_, overflows, options_.interval},
-         {next_scale, streak_});
-  scale_ = next_scale;
+         {scale_, streak_});
   return overflows;
 }
 

@@ -1,16 +1,9 @@
 #include "catena/optimizers/optimizer.h"
 
-#include <optional>
-#include <unordered_map>
-
-#include "array/internal.h"
-#include "catena/array/creation.h"
 #include "core/denormals.h"
-#include "links/members.h"
-#include "links/values.h"
-#include "optimizers/loss_scaler.h"
+#include "core/small_vector.h"
+#include "optimizers/impl.h"
 #include "optimizers/map_batch.h"
-#include "optimizers/slot.h"
 
 namespace catena {
 
@@ -25,80 +18,19 @@ const Array& ParameterUpdate::state(std::string_view name) const {
   return slot_->find_or_make(name);
 }
 
-struct Optimizer::Impl {
-  struct Hook {
-    OptimizerHook call;
-    std::optional<Parameter> only;
-  };
-
-  /// Whether `listed` still describes the link. It runs at each step, so it allocates nothing.
-  bool is_current() const {
-    std::size_t count = 0;
-    bool same = true;
-    target->for_each_param([&](const Parameter& param) {
-      if (!param.is_initialized()) return;
-      same = same && count < listed.size() && LinkAccess::identity(param) == listed[count];
-      ++count;
-    });
-    return same && count == listed.size();
-  }
-
-  void refresh() {
-    if (is_current()) return;
-    auto old_slots = std::exchange(slots, {});
-    listed.clear();
-    params.clear();
-    ordered.clear();
-    target->for_each_param([&](const Parameter& param) {
-      if (!param.is_initialized()) return;
-      const void* identity = listed.emplace_back(LinkAccess::identity(param));
-      if (slots.contains(identity)) return;
-      slots.insert(old_slots.extract(identity));
-      ordered.push_back(&slots.try_emplace(identity, param).first->second);
-      params.push_back(param);
-    });
-  }
-
-  void require_writable() const {
-    for (const Parameter& param : params) {
-      if (param.update_enabled() && !is_writable(param.array())) {
-        fail<ValueError>("update", "a parameter of shape {} is a broadcast view; copy its array",
-                         param.shape());
-      }
-    }
-  }
-
-  void run_hooks() const {
-    for (const Hook& hook : hooks) {
-      if (hook.only && !hook.only->is_initialized()) continue;
-      const auto given = hook.only ? std::span(&*hook.only, 1) : std::span(params);
-      for (const Parameter& param : given) {
-        if (!param.grad().defined()) param.set_grad(zeros_like(param.array()));
-      }
-      const OriginScope origin("hook");
-      hook.call(given);
-    }
-  }
-
-  std::shared_ptr<detail::LinkMembers> target;
-  /// The identities of the link's parameters that have a value, repeats included.
-  std::vector<const void*> listed;
-  std::unordered_map<const void*, OptimizerSlot> slots;
-  // Each of those parameters once, and its slot.
-  Parameters params;
-  std::vector<OptimizerSlot*> ordered;
-  std::vector<Hook> hooks;
-  std::int64_t t = 0;
-  bool fp32_update = false;
-  std::optional<LossScaler> scaler;
-};
-
 Optimizer::Optimizer(const Link& target) : impl_(std::make_unique<Impl>()) {
   impl_->target = LinkAccess::members(target);
+  impl_->self = std::make_shared<Optimizer*>(this);
 }
 
-Optimizer::Optimizer(Optimizer&& other) noexcept = default;
-Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::Optimizer(Optimizer&& other) noexcept { *this = std::move(other); }
+
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept {
+  impl_ = std::move(other.impl_);
+  if (impl_) *impl_->self = this;
+  return *this;
+}
+
 Optimizer::~Optimizer() = default;
 
 Optimizer::Impl& Optimizer::impl() const {
@@ -108,8 +40,18 @@ Optimizer::Impl& Optimizer::impl() const {
 
 void Optimizer::prepare() {
   impl().refresh();
+  impl_->watch();
   impl_->require_writable();
   check_all_hyperparams();
+}
+
+void Optimizer::apply_rule(std::span<OptimizerSlot* const> slots,
+                           std::span<const Array> grads) const {
+  MapBatch batch;
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    update_one(slots[index]->param(), ParameterUpdate(*slots[index], grads[index], batch));
+  }
+  batch.flush();
 }
 
 void Optimizer::apply_gradients() {
@@ -128,13 +70,21 @@ void Optimizer::apply_gradients() {
   };
   for_each_enabled([&](OptimizerSlot& slot) { slot.begin_update(impl_->fp32_update); });
   if (overflows.defined()) for_each_enabled([&](OptimizerSlot& slot) { slot.back_up(batch); });
+  SmallVector<OptimizerSlot*, 32> slots;
+  SmallVector<Array, 32> grads;
   for_each_enabled([&](OptimizerSlot& slot) {
     const Parameter& param = slot.param();
-    Array grad = param.grad();
+    slots.emplace_back(&slot);
+    Array& grad = grads.emplace_back(param.grad());
     if (!grad.defined()) grad = zeros_like(param.array());
     if (grad.shares_storage(param.array())) grad = grad.copy();
-    update_one(param, ParameterUpdate(slot, std::move(grad), batch));
   });
+  if (this_thread.step == nullptr) {
+    apply_rule(slots, grads);
+  } else {
+    this_thread.step->repeat(std::make_unique<RecordedUpdate>(*impl_, slots, grads),
+                             [&] { apply_rule(slots, grads); });
+  }
   if (overflows.defined())
     for_each_enabled([&](OptimizerSlot& slot) { slot.restore_if(overflows, batch); });
   for_each_enabled([](OptimizerSlot& slot) { slot.end_update(); });
@@ -160,11 +110,19 @@ Variable Optimizer::minimize(const Variable& loss) {
   return loss;
 }
 
-std::int64_t Optimizer::t() const { return impl().t; }
+std::int64_t Optimizer::t() const {
+  if (this_thread.step != nullptr) {
+    this_thread.step->refuse(
+        "Optimizer::t", "the count would stay as it is now",
+        "read it between the steps, and set `hyperparam()` there or pass a number as an argument");
+  }
+  return impl().t;
+}
 
 void Optimizer::add_hook(OptimizerHook hook) {
   if (!hook) fail<ValueError>("add_hook", "the hook is empty");
   impl().hooks.push_back({std::move(hook), {}});
+  ++impl_->revision;
 }
 
 void Optimizer::add_hook(OptimizerHook hook, const Parameter& param) {
@@ -173,20 +131,26 @@ void Optimizer::add_hook(OptimizerHook hook, const Parameter& param) {
   impl_->hooks.back().only = param;
 }
 
-void Optimizer::use_fp32_update(bool enable) { impl().fp32_update = enable; }
+void Optimizer::use_fp32_update(bool enable) {
+  impl().fp32_update = enable;
+  ++impl_->revision;
+}
 
 void Optimizer::loss_scaling(const LossScalingOptions& options) {
   impl().scaler = LossScaler(options);
+  ++impl_->revision;
 }
 
 Variable Optimizer::scaled(const Variable& loss) {
   const FunctionScope scope("scaled");
-  if (!impl().scaler) return loss;
+  impl().watch();
+  if (!impl_->scaler) return loss;
   const auto recording = force_backprop_mode();
   return impl_->scaler->scaled(loss);
 }
 
 Array Optimizer::loss_scale() const {
+  impl().watch();
   return impl().scaler ? impl_->scaler->scale().copy() : ones({}, float32);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "kernels/program.h"
 #include "optimizers/map_batch.h"
@@ -20,6 +21,7 @@ const Array* OptimizerSlot::find(std::string_view name) const {
 
 const Array& OptimizerSlot::find_or_make(std::string_view name) {
   if (const Array* found = find(name)) return *found;
+  const InitializationScope once;
   // In a half type the squares of ordinary gradients underflow.
   Array fresh = allocate_like(view_of(value()), is_half(dtype_) ? float32 : dtype_);
   fresh.fill(0);
@@ -40,20 +42,29 @@ void OptimizerSlot::begin_update(bool fp32_update) {
     t_ = 0;
   }
   for (Entry& entry : state_) {
-    if (entry.array.device() != array.device()) entry.array = entry.array.to(array.device());
+    if (entry.array.device() == array.device()) continue;
+    const InitializationScope once;
+    entry.array = entry.array.to(array.device());
   }
   ++t_;
   if (!fp32_update || !is_half(dtype_)) {
     master_ = {};
-  } else if (!master_.defined() || rounded_as_ != stamp()) {
+  } else if (!master_.defined() || master_.shape() != shape_ ||
+             master_.device() != array.device()) {
+    const InitializationScope once;
     master_ = array.astype(float32);
+  } else if (this_thread.step != nullptr || rounded_as_ != stamp()) {
+    // A replay cannot know whether the parameter was written, so its values say.
+    const Program& follow =
+        program_of([](Expr p, Expr rounded, Expr own) { return where(p == rounded, own, p); });
+    launch(primitive::Map{&follow}, {array, master_.astype(dtype_), master_}, {master_});
   }
 }
 
 void OptimizerSlot::end_update() {
   if (!master_.defined()) return;
   param_.array().assign(master_);
-  rounded_as_ = stamp();
+  rounded_as_ = this_thread.step != nullptr ? Stamp() : stamp();
 }
 
 void OptimizerSlot::back_up(MapBatch& batch) {

@@ -27,6 +27,8 @@ struct detail::OptimizerSlot {
   /// another device.
   void begin_update(bool fp32_update);
   void end_update();
+  /// For a replay, which needs nothing else of these two.
+  void count_updates(std::int64_t count) { t_ += count; }
 
   // These two let an update be undone by a condition that the host does not know.
   void back_up(MapBatch& batch);

@@ -25,11 +25,20 @@ struct CUctx_st {
   std::size_t allocated = 0;
 };
 
+struct CUgraph_st {
+  CUcontext context;
+  std::vector<std::function<void()>> nodes = {};
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
 struct CUstream_st {
   CUcontext context;
   std::deque<std::function<void()>> waiting = {};
   std::uint64_t enqueued = 0;
   std::uint64_t finished = 0;
+  /// Takes the work while it is being captured.
+  CUgraph graph = nullptr;
 };
 
 struct CUevent_st {
@@ -70,6 +79,8 @@ auto& streams = *new std::vector<CUstream>;
 thread_local CUcontext current = nullptr;
 CUcontext running = nullptr;
 std::int64_t waits = 0;
+std::int64_t submissions = 0;
+std::int64_t captures = 0;
 
 CUcontext current_context() {
   insist(current != nullptr, "the call needs a current context");
@@ -110,6 +121,8 @@ void run_until(CUstream stream, std::uint64_t position) {
 CUresult wait_until(CUstream stream, std::uint64_t position) {
   const std::scoped_lock lock(mutex);
   ++waits;
+  insist(stream == nullptr || stream->graph == nullptr,
+         "a stream that is being captured cannot be waited for");
   if (stream != nullptr) run_until(stream, std::min(position, stream->enqueued));
   return CUDA_SUCCESS;
 }
@@ -124,6 +137,8 @@ CUresult answer(T* result, Value value) {
 
 void enqueue(CUstream stream, std::function<void()> work) {
   const std::scoped_lock lock(mutex);
+  if (stream->graph != nullptr) return stream->graph->nodes.push_back(std::move(work));
+  ++submissions;
   stream->waiting.push_back(std::move(work));
   if (++stream->enqueued > kLongestQueue) run_until(stream, stream->enqueued - kLongestQueue);
 }
@@ -136,6 +151,9 @@ extern "C" {
 
 /// How often the host has waited for a device.
 std::int64_t cuda_host_waits() { return waits; }
+/// How many kernels, copies and graphs it has started, and how many graphs it has captured.
+std::int64_t cuda_host_submissions() { return submissions; }
+std::int64_t cuda_host_captures() { return captures; }
 
 CUresult cuInit(unsigned /*flags*/) {
   return lacks("device") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
@@ -183,6 +201,42 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) { return wait_until(stream, UINT64_MAX); }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  insist(stream->graph == nullptr, "captures do not nest");
+  insist(mode == CU_STREAM_CAPTURE_MODE_RELAXED, "only a relaxed capture may allocate");
+  ++captures;
+  return answer(&stream->graph, new CUgraph_st{stream->context});
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  insist(stream->graph != nullptr, "the stream is not being captured");
+  return answer(graph, std::exchange(stream->graph, nullptr));
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  insist(graph->context == current_context(), "a graph is prepared in its own context");
+  return answer(ready, new CUgraphExec_st{*graph});
+}
+
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) {
+  insist(ready->context == stream->context, "a graph runs in its own context");
+  enqueue(stream, [nodes = ready->nodes] {
+    for (const auto& node : nodes) node();
+  });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  delete graph;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec ready) {
+  delete ready;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
   return answer(event, new CUevent_st{current_context()});
 }

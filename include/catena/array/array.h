@@ -58,7 +58,7 @@ class Array {
     return static_cast<T*>(checked_data(dtype_of<T>(), true));
   }
   /// The same address without a type, on any device. The host cannot read a GPU's.
-  const void* raw_data() const { return view().data; }
+  const void* raw_data() const;
   void* mutable_raw_data() const;
 
   /// The only element, converted to T. Throws ShapeError for any other size.

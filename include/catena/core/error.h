@@ -39,6 +39,11 @@ struct GraphError : Error {
   using Error::Error;
 };
 
+/// A step that static_graph cannot replay, or whose replay differs from running it.
+struct RecordingError : Error {
+  using Error::Error;
+};
+
 /// Debug mode found a NaN.
 struct NanError : Error {
   using Error::Error;

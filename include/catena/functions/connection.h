@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "catena/autograd/variable.h"
 
@@ -28,6 +29,9 @@ Variable embed_id(const Variable& ids, const Variable& w,
 struct LSTMState {
   Variable c;
   Variable h;
+
+  /// For `static_graph`.
+  auto fields() { return std::tie(c, h); }
 };
 
 /// One LSTM step from the cell state c (batch, units) and the gates x (batch, 4 units). Column

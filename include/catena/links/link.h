@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "catena/links/carried_state.h"
 #include "catena/links/parameter.h"
 
 namespace catena {
@@ -58,6 +59,8 @@ class Link {
   Array& add_persistent(std::string_view name, Array value);
   /// The same for one that has no shape yet. Loading converts to the dtype.
   Array& add_persistent(std::string_view name, Dtype dtype);
+  /// Registers what the link carries from one call to the next. `to` moves it; it is not saved.
+  CarriedState add_state();
 
   /// The link's own parameters by name, then each child's by name; names that are numbers count
   /// as numbers. A shared parameter appears under each of its names.
@@ -94,8 +97,6 @@ class Link {
 
  private:
   friend struct LinkAccess;
-  /// What the link carries from one call to the next, for `to`.
-  virtual std::vector<Variable*> carried_state() { return {}; }
   void add_child(std::string_view name, std::shared_ptr<Link> child);
 
   std::shared_ptr<detail::LinkMembers> members_;

@@ -27,7 +27,7 @@ class Parameter : public Variable {
       : Parameter(std::move(initializer), Shape(shape), dtype) {}
   // There is no move, so a Parameter is never left empty.
   Parameter(const Parameter&) = default;
-  Parameter& operator=(const Parameter&) = default;
+  Parameter& operator=(const Parameter& other);
   ~Parameter() = default;
 
   /// Whether it has a value. Unlike `defined()`, it is safe while another thread initialises it.

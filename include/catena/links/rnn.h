@@ -30,9 +30,9 @@ class LSTM : public Link {
   LSTMState step(const LSTMState& previous, const Variable& x) const;
 
   /// The link's own state, which is empty at first and after `reset_state`.
-  const LSTMState& state() const { return state_; }
-  void set_state(LSTMState state) { state_ = std::move(state); }
-  void reset_state() { state_ = {}; }
+  LSTMState state() const { return {c_.get(), h_.get()}; }
+  void set_state(LSTMState state);
+  void reset_state() { set_state({}); }
 
   /// From the input to the gates.
   Linear& upward;
@@ -40,9 +40,8 @@ class LSTM : public Link {
   Linear& lateral;
 
  private:
-  std::vector<Variable*> carried_state() override { return {&state_.c, &state_.h}; }
-
-  LSTMState state_;
+  CarriedState c_ = add_state();
+  CarriedState h_ = add_state();
 };
 
 }  // namespace catena

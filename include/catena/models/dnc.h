@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "catena/links/rnn.h"
@@ -34,11 +35,19 @@ struct DNCState {
   Variable read_weights;
   /// (batch, heads, width).
   Variable read_vectors;
+
+  /// For `static_graph`.
+  auto fields() {
+    return std::tie(controller, memory, usage, precedence, links, write_weights, read_weights,
+                    read_vectors);
+  }
 };
 
 struct DNCResult {
   Variable y;
   DNCState state;
+
+  auto fields() { return std::tie(y, state); }
 };
 
 /// The Differentiable Neural Computer of Graves, Wayne et al. (2016): an LSTM that reads and

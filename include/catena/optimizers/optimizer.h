@@ -67,7 +67,7 @@ class Optimizer {
   /// Returns the loss, which must have one element and a graph.
   Variable minimize(const Variable& loss);
 
-  /// The number of updates so far.
+  /// The number of updates so far. It cannot be read inside a `static_graph`.
   std::int64_t t() const;
 
   /// Hooks run in the order in which they were added, on frozen parameters too.
@@ -102,9 +102,12 @@ class Optimizer {
   virtual void update_one(const Parameter& param, const ParameterUpdate& step) const = 0;
 
   struct Impl;
+  class RecordedUpdate;
   Impl& impl() const;
   void prepare();
   void apply_gradients();
+  void apply_rule(std::span<detail::OptimizerSlot* const> slots,
+                  std::span<const Array> grads) const;
 
   std::unique_ptr<Impl> impl_;
 };

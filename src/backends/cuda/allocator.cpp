@@ -106,6 +106,22 @@ void Allocator::deallocate(std::byte* data) noexcept {
   if (!caches_) release_segments();
 }
 
+std::byte* Allocator::lend(std::size_t bytes) {
+  if (kept_ == nullptr) return allocate(bytes);
+  for (KeptBlock& block : *kept_) {
+    if (block.is_lent || block.bytes < bytes) continue;
+    block.is_lent = true;
+    return block.data;
+  }
+  kept_->reserve(kept_->size() + 1);
+  return kept_->emplace_back(KeptBlock{allocate(bytes), bytes, true}).data;
+}
+
+void Allocator::take_back(std::byte* data) noexcept {
+  if (kept_ == nullptr) return deallocate(data);
+  std::ranges::find(*kept_, data, &KeptBlock::data)->is_lent = false;
+}
+
 // An error here is one that the next wait reports too.
 void Allocator::release_segments() noexcept {
   const ContextScope scope(context_);

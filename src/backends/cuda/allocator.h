@@ -6,11 +6,19 @@
 #include <mutex>
 #include <set>
 #include <tuple>
+#include <vector>
 
 #include "backends/cuda/driver.h"
 #include "catena/core/runtime.h"
 
 namespace catena::cuda {
+
+/// Working memory that a graph of launches keeps, since it will use it again.
+struct KeptBlock {
+  std::byte* data;
+  std::size_t bytes;
+  bool is_lent;
+};
 
 /// Cuts blocks best-fit from segments that it keeps. All work is on one stream, so a freed block
 /// can be handed out again at once: its next use comes after its last.
@@ -21,6 +29,11 @@ class Allocator {
   /// Aligned to 256 bytes. Throws OutOfMemoryError.
   std::byte* allocate(std::size_t bytes);
   void deallocate(std::byte* data) noexcept;
+  // The same for working memory, under the device's lock.
+  std::byte* lend(std::size_t bytes);
+  void take_back(std::byte* data) noexcept;
+  /// Until it is called with null, what is lent goes into this list and is not freed.
+  void keep_lent_in(std::vector<KeptBlock>* kept) { kept_ = kept; }
   /// Returns the segments that are wholly free.
   void release();
 
@@ -51,17 +64,18 @@ class Allocator {
   Blocks blocks_;
   std::set<Vacancy> vacancies_;
   MemoryStatistics statistics_;
+  std::vector<KeptBlock>* kept_ = nullptr;
 };
 
 /// Working memory for the launches that are made during its life.
 class Scratch {
  public:
   Scratch(Allocator& allocator, std::int64_t bytes)
-      : allocator_(allocator), data_(bytes != 0 ? allocator.allocate(bytes) : nullptr) {}
+      : allocator_(allocator), data_(bytes != 0 ? allocator.lend(bytes) : nullptr) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
-    if (data_ != nullptr) allocator_.deallocate(data_);
+    if (data_ != nullptr) allocator_.take_back(data_);
   }
 
   /// Null if it has no bytes.

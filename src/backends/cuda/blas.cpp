@@ -147,7 +147,7 @@ struct Blas::Plan {
   bool exists;
 };
 
-Blas::Blas(Allocator& allocator, CUstream stream) : allocator_(allocator), stream_(stream) {
+Blas::Blas(Allocator& allocator, const CUstream& stream) : allocator_(allocator), stream_(stream) {
   check_blas(lt().cublasLtCreate(&handle_));
 }
 

@@ -33,7 +33,8 @@ struct BlasProduct {
 /// cuBLASLt on one device.
 class Blas {
  public:
-  Blas(Allocator& allocator, CUstream stream);
+  /// The stream may change.
+  Blas(Allocator& allocator, const CUstream& stream);
   ~Blas();
 
   /// False if the library has no algorithm for it.
@@ -43,7 +44,7 @@ class Blas {
   struct Plan;
 
   Allocator& allocator_;
-  CUstream stream_;
+  const CUstream& stream_;
   cublasLtContext* handle_ = nullptr;
   BoundedCache<Plan> plans_;
 };

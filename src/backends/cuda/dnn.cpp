@@ -46,9 +46,11 @@ Descriptor<cudnnTensorStruct> describe_images(const Shape& shape, Dtype dtype,
   return images;
 }
 
-Dnn::Dnn(CUstream stream) {
-  check_dnn(cudnn().cudnnCreate(&handle));
-  check_dnn(cudnn().cudnnSetStream(handle, stream));
+Dnn::Dnn() { check_dnn(cudnn().cudnnCreate(&handle)); }
+
+void Dnn::launch_on(CUstream stream) {
+  if (stream != stream_) check_dnn(cudnn().cudnnSetStream(handle, stream));
+  stream_ = stream;
 }
 
 }  // namespace catena::cuda

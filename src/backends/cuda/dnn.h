@@ -94,10 +94,14 @@ struct ConvolutionPlan {
 /// cuDNN on one device.
 class Dnn {
  public:
-  explicit Dnn(CUstream stream);
+  Dnn();
+  void launch_on(CUstream stream);
 
   cudnnHandle_t handle = nullptr;
   BoundedCache<ConvolutionPlan> convolutions;
+
+ private:
+  CUstream stream_ = nullptr;
 };
 
 }  // namespace catena::cuda

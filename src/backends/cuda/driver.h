@@ -40,6 +40,12 @@ struct Driver {
   CATENA_IMPORT(cuModuleLoadData);
   CATENA_IMPORT(cuModuleGetFunction);
   CATENA_IMPORT(cuLaunchKernel);
+  CATENA_IMPORT(cuStreamBeginCapture);
+  CATENA_IMPORT(cuStreamEndCapture);
+  CATENA_IMPORT(cuGraphInstantiateWithFlags);
+  CATENA_IMPORT(cuGraphLaunch);
+  CATENA_IMPORT(cuGraphDestroy);
+  CATENA_IMPORT(cuGraphExecDestroy);
 };
 
 /// Loaded and initialised on first use. Throws DeviceError.

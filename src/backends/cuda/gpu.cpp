@@ -64,21 +64,23 @@ Gpu::Gpu(int index)
       handle(find_device(device)),
       context(primary_context(handle)),
       stream(new_stream(context)),
+      target(stream),
       occupancy{std::int64_t{attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)} *
                 attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)},
       fault(new_fault(context)),
       allocator(device, context, stream, capacity_of(handle)),
-      kernels(stream, 10 * attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+      kernels(target, 10 * attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                           attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
       uploader(stream) {}
 
 Blas& Gpu::blas() {
-  if (blas_ == nullptr) blas_ = std::make_shared<Blas>(allocator, stream);
+  if (blas_ == nullptr) blas_ = std::make_shared<Blas>(allocator, target);
   return *blas_;
 }
 
 Dnn& Gpu::dnn() {
-  if (dnn_ == nullptr) dnn_ = std::make_shared<Dnn>(stream);
+  if (dnn_ == nullptr) dnn_ = std::make_shared<Dnn>();
+  dnn_->launch_on(target);
   return *dnn_;
 }
 

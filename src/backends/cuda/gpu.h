@@ -40,6 +40,9 @@ struct Gpu {
   CUdevice handle;
   CUcontext context;
   CUstream stream;
+  /// Where launches go: `stream`, or while a graph is captured one that nothing else can reach.
+  CUstream target;
+  CUstream capturing = nullptr;
   Occupancy occupancy;
   /// In pinned memory, which both sides address alike.
   Fault* fault;
@@ -48,7 +51,7 @@ struct Gpu {
   Uploader uploader;
   /// The devices from which it has copied.
   std::bitset<UINT8_MAX> peers;
-  std::mutex mutex;
+  std::recursive_mutex mutex;
 
  private:
   std::shared_ptr<Blas> blas_;

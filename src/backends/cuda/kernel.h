@@ -64,7 +64,9 @@ class Kernel {
 /// The kernels that one device has loaded.
 class KernelTable {
  public:
-  KernelTable(CUstream stream, int architecture) : stream_(stream), architecture_(architecture) {}
+  /// The stream may change.
+  KernelTable(const CUstream& stream, int architecture)
+      : stream_(stream), architecture_(architecture) {}
 
   /// Compiles the kernel on first use. The grid is `blocks` by `parts`, and may be empty.
   void launch(const Kernel& kernel, std::int64_t blocks, std::int64_t parts = 1);
@@ -72,7 +74,7 @@ class KernelTable {
  private:
   CUfunction function_of(const Kernel& kernel);
 
-  CUstream stream_;
+  const CUstream& stream_;
   int architecture_;
   std::string key_;
   std::unordered_map<std::string, CUfunction> functions_;

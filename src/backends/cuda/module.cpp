@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/cuda/graph.h"
 #include "backends/cuda/primitives.h"
 
 namespace catena::cuda {
@@ -52,6 +53,11 @@ class CudaAccelerator final : public Accelerator {
     gpu_.hand_over(static_cast<CUstream>(other_stream));
   }
 
+  std::unique_ptr<LaunchGraph> capture(const std::function<void()>& launches) override {
+    const Turn turn(gpu_);
+    return capture_graph(gpu_, launches);
+  }
+
   std::string name() const override {
     std::array<char, 256> text{};
     check(driver().cuDeviceGetName(text.data(), text.size() - 1, gpu_.handle), "name the device");
@@ -63,7 +69,7 @@ class CudaAccelerator final : public Accelerator {
   struct Turn {
     explicit Turn(Gpu& gpu) : lock(gpu.mutex), scope(gpu.context) {}
 
-    std::scoped_lock<std::mutex> lock;
+    std::scoped_lock<std::recursive_mutex> lock;
     ContextScope scope;
   };
 

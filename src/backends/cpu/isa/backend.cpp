@@ -25,8 +25,22 @@ void run_primitive(const What& what, const Launch& work) {
   }
 }
 
+template <class What>
+std::unique_ptr<Routine> prepare_primitive(const What& what, const Launch& work,
+                                           bool may_use_threads) {
+  if constexpr (requires { prepare(what, work, may_use_threads); })
+    return prepare(what, work, may_use_threads);
+  return nullptr;
+}
+
 class CpuBackend final : public Backend {
  public:
+  std::unique_ptr<Routine> prepare(const Launch& work, bool may_use_threads) const override {
+    return std::visit(
+        [&](const auto& what) { return prepare_primitive(what, work, may_use_threads); },
+        work.primitive);
+  }
+
   void run(const Launch& work) override {
     const DenormalScope mode(
         (this_thread.flushes_denormals || work.output().size >= kFlushedFrom) &&

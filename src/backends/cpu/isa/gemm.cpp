@@ -120,17 +120,25 @@ void start_output(const Operands& operands, std::int64_t n, bool accumulate) {
   }
 }
 
+/// That of the first matrices, without an addend.
 template <class T>
-void run_as(const primitive::Gemm& gemm, const Operands& operands) {
+Product<T> first_product(const primitive::Gemm& gemm, const Operands& operands) {
   const auto& [a, b, bias, out] = operands;
   const int ndim = out.shape.ndim();
   const std::int64_t n = out.shape[ndim - 1];
-  Product<T> product{.m = out.shape[ndim - 2],
-                     .n = n,
-                     .k = a.shape[a.shape.ndim() - (gemm.transpose_a ? 2 : 1)],
-                     .a = first_matrix<T>(a, gemm.transpose_a),
-                     .b = first_matrix<T>(b, gemm.transpose_b),
-                     .c = {reinterpret_cast<T*>(out.data), n}};
+  return {.m = out.shape[ndim - 2],
+          .n = n,
+          .k = a.shape[a.shape.ndim() - (gemm.transpose_a ? 2 : 1)],
+          .a = first_matrix<T>(a, gemm.transpose_a),
+          .b = first_matrix<T>(b, gemm.transpose_b),
+          .c = {reinterpret_cast<T*>(out.data), n}};
+}
+
+template <class T>
+void run_as(const primitive::Gemm& gemm, const Operands& operands) {
+  Product<T> product = first_product<T>(gemm, operands);
+  const View* bias = operands.bias;
+  const std::int64_t n = product.n;
   if (product.k == 0) return start_output<T>(operands, n, gemm.accumulate);
   if (bias == nullptr) {
     if (gemm.accumulate) product.addend = product.c;
@@ -140,7 +148,10 @@ void run_as(const primitive::Gemm& gemm, const Operands& operands) {
     start_output<T>(operands, n, gemm.accumulate);
     product.addend = product.c;
   }
-  if (ndim == 2) return multiply_in_parallel(product);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (gemm.ending != nullptr) return multiply_and_end(product, *gemm.ending);
+  }
+  if (operands.out.shape.ndim() == 2) return multiply_in_parallel(product);
   multiply_batch(product, operands);
 }
 
@@ -155,11 +166,61 @@ template <class Stored, class Computed = Stored>
   convert(out.view(), operands.out);
 }
 
+Operands operands_of(const Launch& work) {
+  return {work.input(0), work.input(1), work.inputs.size() > 2 ? &work.input(2) : nullptr,
+          work.output()};
+}
+
+/// Products of floats on one thread, along at most one axis of a batch.
+class PreparedProducts final : public Routine {
+ public:
+  PreparedProducts(const primitive::Gemm& gemm, const Operands& operands, std::int64_t count)
+      : first_(first_product<float>(gemm, operands)),
+        count_(count),
+        a_step_(count > 1 ? broadcast_stride(operands.a, 0, operands.out.shape.ndim()) : 0),
+        b_step_(count > 1 ? broadcast_stride(operands.b, 0, operands.out.shape.ndim()) : 0),
+        has_bias_(operands.bias != nullptr),
+        accumulates_(gemm.accumulate) {}
+
+  void run(std::byte* const* arrays) const override {
+    const auto array = [&](int index) { return reinterpret_cast<float*>(arrays[index]); };
+    Product<float> product = first_;
+    if (has_bias_) product.addend = {array(2)};
+    for (std::int64_t index = 0; index < count_; ++index) {
+      product.a.data = array(0) + index * a_step_;
+      product.b.data = array(1) + index * b_step_;
+      product.c.data = array(has_bias_ ? 3 : 2) + index * product.m * product.n;
+      if (accumulates_) product.addend = product.c;
+      multiply(product);
+    }
+  }
+
+ private:
+  Product<float> first_;
+  std::int64_t count_, a_step_, b_step_;
+  bool has_bias_, accumulates_;
+};
+
 }  // namespace
 
+std::unique_ptr<Routine> prepare(const primitive::Gemm& gemm, const Launch& work,
+                                 bool may_use_threads) {
+  const Operands operands = operands_of(work);
+  const auto& [a, b, bias, out] = operands;
+  if (out.dtype != float32 || out.size == 0 || a.size == 0) return nullptr;
+  const Product<float> first = first_product<float>(gemm, operands);
+  const std::int64_t count = out.size / (first.m * first.n);
+  if ((count > 1 &&
+       (count != out.shape[0] || stacks_rows(operands, first.m, first.a.row_stride))) ||
+      (bias != nullptr && (gemm.accumulate || first.n == 1 || bias->strides[0] != 1)) ||
+      (may_use_threads && count * product_cost(first.m, first.n, first.k) >= 2 * kWorkPerThread)) {
+    return nullptr;
+  }
+  return std::make_unique<PreparedProducts>(gemm, operands, count);
+}
+
 void run(const primitive::Gemm& gemm, const Launch& work) {
-  const Operands operands{work.input(0), work.input(1),
-                          work.inputs.size() > 2 ? &work.input(2) : nullptr, work.output()};
+  const Operands operands = operands_of(work);
   if (operands.out.size == 0) return;
   switch (operands.out.dtype) {
     case float32: return run_as<float>(gemm, operands);

@@ -1,28 +1,10 @@
 #include "backends/cpu/isa/interpreter.h"
 
-#include "backends/cpu/isa/math.h"
+#include "backends/cpu/isa/operation_rows.h"
 #include "backends/cpu/isa/tail.h"
 
 namespace catena::cpu::CATENA_ISA {
 namespace {
-
-// NOLINTBEGIN(misc-redundant-expression, readability-identifier-naming)
-namespace row {
-#define CATENA_ROW(name, operands, for_integers, value)                                      \
-  struct name {                                                                              \
-    static constexpr int kOperands = operands;                                               \
-    static constexpr bool kForIntegers = for_integers;                                       \
-    template <class V>                                                                       \
-    [[gnu::always_inline]] static V apply(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) { \
-      [[maybe_unused]] const V zero{};                                                       \
-      [[maybe_unused]] const V one = zero + 1;                                               \
-      return value;                                                                          \
-    }                                                                                        \
-  };
-CATENA_OPERATIONS(CATENA_ROW)
-#undef CATENA_ROW
-}  // namespace row
-// NOLINTEND(misc-redundant-expression, readability-identifier-naming)
 
 template <class T, class Row>
 void kernel(T* out, const Slot<T>& first, const Slot<T>& second, const Slot<T>& third,

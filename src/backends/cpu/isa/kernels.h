@@ -23,6 +23,14 @@ void run(const primitive::Convolution& convolution, const Launch& work);
 
 bool supports(const primitive::Convolution& convolution, const Launch& work);
 
+// As Backend::prepare.
+std::unique_ptr<Routine> prepare(const primitive::Map& map, const Launch& work,
+                                 bool may_use_threads);
+std::unique_ptr<Routine> prepare(const primitive::Concat& concat, const Launch& work,
+                                 bool may_use_threads);
+std::unique_ptr<Routine> prepare(const primitive::Gemm& gemm, const Launch& work,
+                                 bool may_use_threads);
+
 /// Copies between views of any dtypes and strides. `from` is broadcast to `to`.
 void convert(const View& from, const View& to);
 

@@ -213,15 +213,24 @@ class Dealer {
   std::atomic<std::int64_t> next_ = 0;
 };
 
-/// For a b that is one block, which each thread packs once.
+/// Whether b is one block, which each thread can pack once, and there are rows enough to repay it.
 template <class T>
-void deal_rows(const Product<T>& product, int threads) {
+bool suits_dealt_rows(const Product<T>& product, int threads) {
+  const auto& [m, n, k, a, b, c, addend] = product;
+  return m >= 4 * kDealtRows * threads && n >= kStripWidth<T> && k >= 32 && k <= kBlockTerms &&
+         k * n * std::int64_t{sizeof(T)} <= kBlockBytes;
+}
+
+template <class T>
+void deal_rows(const Product<T>& product, int threads,
+               const primitive::ProductEnding* ending = nullptr) {
   Dealer dealer(product.m, kDealtRows);
   parallel_parts(threads, [&](int) {
     const BlockMultiplier<T> multiplier(product, product.k, product.n);
     bool is_first = true;
     dealer.take_pieces([&](std::int64_t top, std::int64_t count) {
       multiplier.multiply(product.rows(top, count), true, std::exchange(is_first, false));
+      if (ending != nullptr) ending->take_rows(top, count);
     });
   });
 }
@@ -267,10 +276,7 @@ void multiply_on_threads(const Product<T>& product) {
   const int parts = threads_for(product_cost(product.m, product.n, product.k), pieces);
   if (parts == 1) return multiply(product);
   const auto& [m, n, k, a, b, c, addend] = product;
-  if (m >= 4 * kDealtRows * parts && n >= kStripWidth<T> && k >= 32 && k <= kBlockTerms &&
-      k * n * std::int64_t{sizeof(T)} <= kBlockBytes) {
-    return deal_rows(product, parts);
-  }
+  if (suits_dealt_rows(product, parts)) return deal_rows(product, parts);
   const std::int64_t width = m <= kBlockRows ? 64 : 128;
   if (m > 24 && n >= 3 * width * parts && a.column_stride == 1)
     return deal_columns(product, width, parts);
@@ -281,6 +287,16 @@ void multiply_on_threads(const Product<T>& product) {
   });
 }
 
+template <class T>
+void multiply_and_end(const Product<T>& product, const primitive::ProductEnding& ending) {
+  const int threads = threads_for(product_cost(product.m, product.n, product.k), product.m);
+  if (suits_dealt_rows(product, threads)) return deal_rows(product, threads, &ending);
+  multiply_in_parallel(product);
+  ending.take_rows(0, product.m);
+}
+
+template void multiply_and_end(const Product<float>&, const primitive::ProductEnding&);
+template void multiply_and_end(const Product<double>&, const primitive::ProductEnding&);
 template void multiply(const Product<float>&);
 template void multiply(const Product<double>&);
 template void multiply_on_threads(const Product<float>&);

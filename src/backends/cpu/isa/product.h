@@ -5,6 +5,7 @@
 #include "backends/cpu/isa/simd.h"
 #include "backends/cpu/parallel.h"
 #include "core/rounding.h"
+#include "kernels/launch.h"
 
 // Products of float or double matrices in memory, for Gemm and the convolutions.
 namespace catena::cpu::CATENA_ISA {
@@ -70,6 +71,10 @@ void multiply(const Product<T>& product);
 
 template <class T>
 void multiply_on_threads(const Product<T>& product);
+
+/// The same, handing on the rows as soon as they are finished.
+template <class T>
+void multiply_and_end(const Product<T>& product, const primitive::ProductEnding& ending);
 
 /// The time that a product takes, in the simple operations of parallel.h.
 inline std::int64_t product_cost(std::int64_t m, std::int64_t n, std::int64_t k) {

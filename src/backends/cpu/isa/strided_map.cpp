@@ -4,8 +4,8 @@
 
 #include "backends/cpu/isa/interpreter.h"
 #include "backends/cpu/isa/tiles.h"
+#include "backends/cpu/map_loops.h"
 #include "backends/cpu/parallel.h"
-#include "kernels/loop_nest.h"
 
 namespace catena::cpu::CATENA_ISA {
 namespace {
@@ -18,16 +18,8 @@ class StridedMap {
   StridedMap(const primitive::Map& map, const Folding& folding, const Launch& work,
              const Shape& shape)
       : map_(map), plan_(map.program->schedule()), folding_(folding), work_(work), loops_(shape) {
-    for (const Operand& input : work.inputs) loops_.add(input.view);
-    for (const View* output : work.outputs) loops_.add(output);
+    order_map_loops(loops_, work);
     size_ = loops_.iterations(0);
-    // Outputs come last, and have the first say.
-    for (std::size_t operand = operand_count(); operand-- > 0;) {
-      if (!loops_.spans(operand)) continue;
-      loops_.follow(operand);
-      break;
-    }
-    loops_.finish();
     for (const View* output : work.outputs) total_count_ += is_folded(*output) ? output->size : 0;
     choose_tile();
   }
@@ -251,18 +243,9 @@ class StridedMap {
 }  // namespace
 
 void run_strided(const primitive::Map& map, const Folding& folding, const Launch& work) {
-  Shape shape = work.output().shape;
-  Dtype widest = bool_;
-  const auto include = [&](const View* view) {
-    if (view == nullptr) return;
-    widest = std::max(widest, view->dtype);
-    if (map.sums && view->shape != shape) shape = broadcast_shapes("map", shape, view->shape);
-  };
-  for (const Operand& input : work.inputs) include(input.view);
-  for (const View* output : work.outputs) include(output);
-
-  if (widest == float64) return StridedMap<double>(map, folding, work, shape).run();
-  if (is_floating(widest)) return StridedMap<float>(map, folding, work, shape).run();
+  const auto [shape, compute] = MapDomain(map, work);
+  if (compute == float64) return StridedMap<double>(map, folding, work, shape).run();
+  if (compute == float32) return StridedMap<float>(map, folding, work, shape).run();
   StridedMap<std::int64_t>(map, folding, work, shape).run();
 }
 

@@ -32,6 +32,25 @@ template <class T, int Run = kLanes<T> / 2>
   if constexpr (Run > 1) transpose<T, Run / 2>(rows);
 }
 
+/// The even lanes of `a`, and then those of `b`.
+template <class T>
+[[gnu::always_inline]] inline Vector<T> evens(Vector<T> a, Vector<T> b) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return __builtin_shufflevector(a, b, 2 * Lane...);
+  }
+  (std::make_integer_sequence<int, kLanes<T>>{});
+}
+
+/// The lanes of one half of `a` and of `b`, in turn.
+template <class T, int Half>
+[[gnu::always_inline]] inline Vector<T> zipped(Vector<T> a, Vector<T> b) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return __builtin_shufflevector(a, b,
+                                   (Lane % 2 * kLanes<T> + Lane / 2 + Half * kLanes<T> / 2)...);
+  }
+  (std::make_integer_sequence<int, kLanes<T>>{});
+}
+
 /// Lane i of the result is the sum of the lanes of register i. It overwrites the registers.
 template <class T, int Run = kLanes<T> / 2>
 [[gnu::always_inline]] inline Vector<T> sum_each(Registers<T, kLanes<T>>& rows) {

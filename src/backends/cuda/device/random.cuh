@@ -58,7 +58,8 @@ struct Random {
   void operator()() const {
     const Index first = thread_number() * kPerBlock;
     if (first >= count) return;
-    const Philox block(key, first_block + thread_number());
+    const Philox block(state != nullptr ? state[0] : key,
+                       (state != nullptr ? state[1] : first_block) + thread_number());
 #pragma unroll
     for (int i = 0; i < kPerBlock; ++i) {
       if (first + i < count) out[first + i] = convert<Stored<D>>(draw(block, i));
@@ -67,6 +68,8 @@ struct Random {
 
   Stored<D>* out;
   Index count;
+  /// If not null, it holds the next two.
+  const Word* state;
   Word key, first_block;
   /// The bounds, or the mean and the deviation.
   double a, b;

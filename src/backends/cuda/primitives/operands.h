@@ -24,7 +24,7 @@ class FormulaOperands {
     for (std::size_t operand = 0; operand < count(); ++operand) {
       if (view(operand) != nullptr) widest = std::max(widest, view(operand)->dtype);
     }
-    compute_ = widest == float64 ? float64 : is_floating(widest) ? float32 : int64;
+    compute_ = compute_dtype(widest);
   }
 
   std::size_t count() const { return inputs_.size() + outputs_.size(); }

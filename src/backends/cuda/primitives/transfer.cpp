@@ -29,7 +29,7 @@ void run(Gpu& gpu, const primitive::Transfer& /*how*/, const Launch& work) {
   if (from.device.is_cpu()) return gpu.uploader.upload(from.data, to.data, bytes);
   if (from.device == to.device) {
     return check(driver().cuMemcpyDtoDAsync(device_address(to.data), device_address(from.data),
-                                            bytes, gpu.stream),
+                                            bytes, gpu.target),
                  "copy on the device");
   }
   if (!to.device.is_cpu()) return copy_between(gpu_of(from.device), from.data, gpu, to.data, bytes);

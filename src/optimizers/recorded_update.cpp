@@ -1,0 +1,49 @@
+// An optimizer's part in static_graph.
+
+#include "core/mix.h"
+#include "optimizers/impl.h"
+
+namespace catena {
+
+void Optimizer::Impl::watch() const {
+  if (this_thread.step == nullptr) return;
+  this_thread.step->watch(this, [weak = std::weak_ptr(self)]() -> std::size_t {
+    const auto optimizer = weak.lock();
+    if (optimizer == nullptr) return 0;
+    const Impl& impl = *(*optimizer)->impl_;
+    std::size_t print = mix(0, impl.revision);
+    impl.target->for_each_param([&](const Parameter& param) {
+      print = mix(print, reinterpret_cast<std::uintptr_t>(LinkAccess::identity(param)));
+      print = mix(print, param.update_enabled() ? 1 : 0);
+      print = mix(print, reinterpret_cast<std::uintptr_t>(ArrayAccess::body(param.array())));
+    });
+    return print;
+  });
+}
+
+Optimizer::RecordedUpdate::RecordedUpdate(const Impl& impl,
+                                          std::span<detail::OptimizerSlot* const> slots,
+                                          std::span<const Array> grads)
+    : optimizer_(impl.self), slots_(slots.begin(), slots.end()) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it overlaps no real memory, and is never read
+  void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 61);
+  const UnrecordedScope unrecorded;
+  for (const Array& grad : grads) {
+    stand_ins_.push_back(from_memory(nowhere, grad.shape(), grad.dtype(),
+                                     {.strides = grad.strides(), .device = grad.device()}));
+  }
+}
+
+void Optimizer::RecordedUpdate::count(std::int64_t updates) {
+  optimizer().impl_->t += updates;
+  for (detail::OptimizerSlot* slot : slots_) slot->count_updates(updates);
+}
+
+void Optimizer::RecordedUpdate::advance() {
+  optimizer().check_all_hyperparams();
+  count(1);
+}
+
+void Optimizer::RecordedUpdate::relaunch() { optimizer().apply_rule(slots_, stand_ins_); }
+
+}  // namespace catena
