@@ -69,7 +69,7 @@ function(add_test_program folder)
   add_dependencies(tests ${name}_test)
 
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 --gtest_filter=${filter})
-  if(NOT CATENA_SANITIZE AND folder MATCHES "^(backends/cpu|kernels|array|conformance)")
+  if(NOT CATENA_SANITIZE AND folder MATCHES "^(backends/cpu|kernels|plan|array|static_graph|conformance)")
     foreach(isa avx2 baseline)
       add_test(NAME ${name}.${isa} COMMAND ${name}_test --gtest_brief=1
                                            --gtest_filter=${without_huge})

@@ -32,6 +32,8 @@ class StepRecording {
  public:
   /// The step makes a view of this array.
   virtual void reach(const Array& /*array*/) {}
+  /// Whether the array is neither an argument nor made by the step.
+  virtual bool is_captured(const Array& /*array*/) const { return false; }
   virtual void check_host_access(const char* /*function*/, const Array& /*array*/,
                                  bool /*writes*/) {}
   /// A variable or a link is about to give up this array for another.

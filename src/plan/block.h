@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "catena/core/device.h"
+#include "core/rounding.h"
 
 namespace catena::plan {
 
@@ -24,6 +25,11 @@ class Block {
   std::int64_t bytes_;
   std::byte* data_;
 };
+
+/// What an allocation of this size takes on the device.
+inline std::int64_t aligned_bytes(Device device, std::int64_t bytes) {
+  return round_up(bytes, device.is_cpu() ? 64 : 256);
+}
 
 void copy_bytes(const std::byte* from, Device source, std::byte* to, Device target,
                 std::int64_t bytes);

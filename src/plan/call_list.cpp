@@ -28,11 +28,16 @@ void CallList::add(const Tape& tape, const Region& region, const Arena& arena,
                    const std::vector<std::int32_t>& base_of) {
   if (region.begin == region.end) return;
   Stretch& stretch = stretches_.emplace_back(Stretch{region, addresses_.size()});
-  const auto add_address = [&](const Ref& ref, int axis, bool /*is_output*/) {
+  const auto add_address = [&](const Ref& ref, int axis, bool is_output) {
     const Arena::Place& place = arena.places[ref.buffer];
-    addresses_.push_back(
-        {base_of[ref.buffer], place.thread_step != 0, place.offset + ref.offset,
-         place.thread_step != 0 ? place.thread_step : row_step(*ref.layout, axis)});
+    Address address{base_of[ref.buffer], by_row, place.offset + ref.offset,
+                    row_step(*ref.layout, axis)};
+    if (place.thread_step != 0)
+      address = {address.base, by_thread, address.offset, place.thread_step};
+    // The one kind of output that does not move with the rows.
+    if (is_output && address.step == 0)
+      address = {address.base, by_chunk, address.offset, distinct_bytes(*ref.layout)};
+    addresses_.push_back(address);
   };
   std::vector<std::int32_t> first_alike;
   for (std::size_t position = region.begin; position < region.end; ++position) {
@@ -79,13 +84,13 @@ void CallList::run_part(const Stretch& stretch, std::byte* const* bases, int thr
   const std::int64_t chunks = divide_up(region.rows, region.chunk);
   for (std::int64_t chunk = chunks * thread / region.threads;
        chunk < chunks * (thread + 1) / region.threads; ++chunk) {
-    const std::array<std::int64_t, 2> counts{chunk * region.chunk, thread};
+    const std::array<std::int64_t, 3> counts{chunk * region.chunk, chunk, thread};
     const Address* address = &addresses_[stretch.first_address];
     for (const Call& call :
-         counts[0] + region.chunk > region.rows ? stretch.last_calls : stretch.calls) {
+         counts[by_row] + region.chunk > region.rows ? stretch.last_calls : stretch.calls) {
       for (std::size_t index = 0; index < call.arrays; ++index, ++address) {
-        arrays[index] = bases[address->base] +
-                        (address->offset + counts[address->is_by_thread] * address->step);
+        arrays[index] =
+            bases[address->base] + (address->offset + counts[address->counter] * address->step);
       }
       run_call(*call.routine, arrays);
     }

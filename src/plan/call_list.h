@@ -20,10 +20,11 @@ class CallList {
   void run(std::byte* const* bases, Profile& profile) const;
 
  private:
+  enum Counter : std::uint32_t { by_row, by_chunk, by_thread };
   struct Address {
     std::int32_t base;
-    /// Whether `step` is from one thread to the next, rather than from one row to the next.
-    std::int32_t is_by_thread;
+    /// What `step` is multiplied by.
+    Counter counter;
     std::int64_t offset;
     std::int64_t step;
   };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/small_vector.h"
+#include "core/storage_ids.h"
 #include "kernels/program.h"
 
 namespace catena::plan {
@@ -25,16 +27,56 @@ class LiveNumbers::Listener final : public LaunchSink {
   Listener(LiveNumbers& numbers, Section section) : numbers_(numbers), left_(section) {}
 
   void run(const Launch& work) override {
-    agrees_ = agrees_ && left_.begin != left_.end &&
-              numbers_.take(numbers_.launches_[left_.begin++], work);
+    agrees_ = agrees_ && left_.begin != left_.end && take(numbers_.launches_[left_.begin++], work);
   }
   bool heard_all() const { return agrees_ && left_.begin == left_.end; }
 
  private:
+  bool take(const Adopted& adopted, const Launch& work) {
+    const std::size_t inputs = work.inputs.size();
+    if (adopted.primitive != work.primitive ||
+        adopted.operands.size() != inputs + work.outputs.size())
+      return false;
+    for (std::size_t index = 0; index < adopted.operands.size(); ++index) {
+      using Kind = Expected::Kind;
+      const Expected& expected = adopted.operands[index];
+      const auto [array, number] =
+          index < inputs ? work.inputs[index] : Operand(work.output(index - inputs));
+      if ((expected.kind == Kind::array) != (array != nullptr) ||
+          (array != nullptr && !is_as(expected, *array)) ||
+          (expected.kind == Kind::fixed_number &&
+           Ref{.number = number}.number_bits() != expected.value)) {
+        return false;
+      }
+      if (expected.kind == Kind::live_number)
+        numbers_.tables_[adopted.table].words[expected.value] = word_of(number, adopted.dtype);
+    }
+    return true;
+  }
+
+  /// An array that does not last is made anew by the host code, or is its stand-in for one.
+  bool is_as(const Expected& expected, const View& array) {
+    const Storage& storage = *array.storage;
+    starts_.emplace_back(array.data);
+    return same_arrangement(array, *expected.layout) &&
+           array.data == starts_[expected.first_alike] &&
+           (expected.value != 0
+                ? storage.id == expected.value && array.data - storage.data == expected.offset
+                : storage.id > older_id_ || storage.is_external);
+  }
+
   LiveNumbers& numbers_;
   Section left_;
   bool agrees_ = true;
+  std::uint64_t older_id_ = new_storage_id();
+  SmallVector<const std::byte*, 128> starts_;
 };
+
+LiveNumbers::Section LiveNumbers::begin_section() {
+  array_count_ = 0;
+  first_at_.clear();
+  return {size(), size()};
+}
 
 std::size_t LiveNumbers::table_on(Tape& tape, Device device) {
   const std::size_t index = std::ranges::find(tables_, device, &Table::device) - tables_.begin();
@@ -50,10 +92,15 @@ void LiveNumbers::adopt(Tape& tape, Task& task, const std::vector<std::uint64_t>
   const auto* many = task.as<primitive::MapMany>();
   const std::size_t set_size = many != nullptr ? many->program->input_count() : task.inputs.size();
   auto storage = lasting.begin();
+  const auto expect_array = [&](const Ref& ref) {
+    const std::size_t first =
+        first_at_.try_emplace({ref.buffer, ref.offset}, array_count_++).first->second;
+    adopted.operands.push_back({Kind::array, *storage++, ref.layout, ref.offset, first});
+  };
   for (std::size_t index = 0; index < task.inputs.size(); ++index) {
     Ref& input = task.inputs[index];
     if (input.is_array()) {
-      adopted.operands.push_back({Kind::array, *storage++, input.layout->size});
+      expect_array(input);
     } else if (many == nullptr && task.as<primitive::Map>() == nullptr) {
       adopted.operands.push_back({Kind::fixed_number, input.number_bits()});
     } else if (index >= set_size) {
@@ -67,31 +114,8 @@ void LiveNumbers::adopt(Tape& tape, Task& task, const std::vector<std::uint64_t>
       bytes += sizeof(std::uint64_t);
     }
   }
-  for (const Ref& output : task.outputs)
-    adopted.operands.push_back({Kind::array, *storage++, output.layout->size});
+  for (const Ref& output : task.outputs) expect_array(output);
   launches_.push_back(std::move(adopted));
-}
-
-bool LiveNumbers::take(const Adopted& adopted, const Launch& work) {
-  using Kind = Expected::Kind;
-  if (adopted.primitive != work.primitive ||
-      adopted.operands.size() != work.inputs.size() + work.outputs.size())
-    return false;
-  for (std::size_t index = 0; index < adopted.operands.size(); ++index) {
-    const auto& [kind, value, size] = adopted.operands[index];
-    const Operand operand = index < work.inputs.size()
-                                ? work.inputs[index]
-                                : Operand(work.output(index - work.inputs.size()));
-    if ((kind == Kind::array) != (operand.view != nullptr)) return false;
-    if (kind == Kind::live_number)
-      tables_[adopted.table].words[value] = word_of(operand.scalar, adopted.dtype);
-    if (kind == Kind::fixed_number && Ref{.number = operand.scalar}.number_bits() != value)
-      return false;
-    if (kind == Kind::array &&
-        (operand.view->size != size || (value != 0 && operand.view->storage->id != value)))
-      return false;
-  }
-  return true;
 }
 
 bool LiveNumbers::refresh(Section section, const std::function<void()>& launches) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,8 @@ class LiveNumbers {
     std::size_t end = 0;
   };
 
+  /// Its `end` is `size()` once its launches are adopted.
+  Section begin_section();
   /// Makes a Map read its numbers from memory. `lasting` has the identity of each array's storage
   /// if that outlives the step, and else 0.
   void adopt(Tape& tape, Task& task, const std::vector<std::uint64_t>& lasting);
@@ -51,7 +54,11 @@ class LiveNumbers {
     Kind kind;
     /// The identity of an array's storage, the place of a live number, or a fixed number's bits.
     std::uint64_t value = 0;
-    std::int64_t size = 0;
+    const Layout* layout = nullptr;
+    /// Of an array that lasts, from its storage's `data`.
+    std::int64_t offset = 0;
+    /// The first array of the section that starts at the same place.
+    std::size_t first_alike = 0;
   };
   struct Adopted {
     Primitive primitive;
@@ -61,10 +68,12 @@ class LiveNumbers {
   };
 
   std::size_t table_on(Tape& tape, Device device);
-  bool take(const Adopted& adopted, const Launch& work);
 
   std::vector<Table> tables_;
   std::vector<Adopted> launches_;
+  // Of the newest section.
+  std::size_t array_count_ = 0;
+  std::map<std::pair<BufferId, std::int64_t>, std::size_t> first_at_;
 };
 
 }  // namespace catena::plan

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "plan/arena.h"
 #include "plan/tape.h"
 
 // Each pass leaves a tape that gives the same results, to rounding, and takes time in step with the
@@ -30,14 +31,16 @@ void fuse_broadcasts(Tape& tape);
 void recompute_cheap_values(Tape& tape);
 /// Lets a product add what is added to it, and run the Map that follows on each finished block.
 void fuse_product_ends(Tape& tape);
-/// Lays a transposed factor of several products out once, as the CPU's kernels read it.
-void pack_weights(Tape& tape);
+/// Lays a transposed factor of several products out once, as the CPU's kernels read it, as
+/// far as `most_bytes` of temporaries allow.
+void pack_weights(Tape& tape, std::int64_t most_bytes);
 /// Orders the tasks into regions of independent rows, as far as `most_bytes` of temporaries allow.
 void split_rows(Tape& tape, int threads, std::int64_t most_bytes);
 /// Lets a tape that is otherwise all on one GPU take its random numbers from `Tape::draws`.
 void hoist_draws(Tape& tape);
 
-/// All of them, in their order. `eager_bytes` is the peak of the step as it was recorded.
-void optimize(Tape& tape, int threads, std::int64_t eager_bytes);
+/// All of them, in their order. `eager_bytes` is the peak of the step as it was recorded, which
+/// the arena is not to exceed.
+Arena optimize(Tape& tape, int threads, std::int64_t eager_bytes);
 
 }  // namespace catena::plan

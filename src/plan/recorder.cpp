@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/rounding.h"
 #include "core/storage_ids.h"
 #include "plan/describe.h"
 #include "plan/passes.h"
@@ -62,7 +61,7 @@ BufferId Recorder::add_entry(const View& array) {
 }
 
 void Recorder::reach(const View& array) {
-  if (array.storage->id < first_id_)
+  if (is_captured(*array.storage))
     holds_.try_emplace(&array, static_cast<const detail::ArrayBody&>(array));
 }
 
@@ -78,7 +77,7 @@ Ref Recorder::note(const View& array, bool writes) {
                 std::max(entry.used.end, ref.offset + extent.end)};
   entry.is_written |= writes;
   if (entry.role == Role::computed) {
-    const std::int64_t bytes = round_up(entry.used.end, array.device.is_cpu() ? 64 : 256);
+    const std::int64_t bytes = aligned_bytes(array.device, entry.used.end);
     live_bytes_ += bytes - std::exchange(entry.counted_bytes, bytes);
     recording_.eager_bytes = std::max(recording_.eager_bytes, live_bytes_);
   }
@@ -97,7 +96,7 @@ void Recorder::record(const Launch& work, bool has_live_numbers) {
     std::vector<std::uint64_t> lasting;
     task.for_each_array([&](const Ref& ref) {
       const Storage& storage = *entries_[ref.buffer].storage;
-      lasting.push_back(storage.id < first_id_ ? storage.id : 0);
+      lasting.push_back(is_captured(storage) ? storage.id : 0);
     });
     recording_.numbers.adopt(recording_.tape, task, lasting);
   }
@@ -208,7 +207,7 @@ void Recorder::compute_left_behind(const std::vector<BufferId>& buffers) {
   }
   for (const BufferId buffer : buffers) part.buffers[buffer].kind = Buffer::Kind::result;
   normalize_maps(part);
-  Replayer replayer(part);
+  Replayer replayer(part, plan_arena(part));
   for (const BufferId buffer : buffers) replayer.bind(buffer, entries_[buffer].storage->data);
   for (const Source& source : recording_.sources)
     replayer.bind(source.buffer, source.storage->data - source.offset);

@@ -18,9 +18,9 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  /// With `has_live_numbers`, the launch is the next of `live_count`.
+  /// With `has_live_numbers`, the launch joins the newest section of `numbers`.
   void record(const Launch& work, bool has_live_numbers);
-  std::size_t live_count() const { return recording_.numbers.size(); }
+  LiveNumbers& numbers() { return recording_.numbers; }
 
   /// The array has a storage of its own, and stands for another at each replay.
   void add_input(const View& array, std::int32_t input) { inputs_[array.storage->id] = input; }
@@ -29,9 +29,10 @@ class Recorder {
   /// Notes that the step has reached this array.
   void reach(const View& array);
 
+  bool is_captured(const Storage& storage) const { return storage.id < first_id_; }
   /// Whether the storage was there before the recording, or stands for one that was.
   bool is_older(const Storage& storage) const {
-    return storage.id < first_id_ || inputs_.contains(storage.id);
+    return is_captured(storage) || inputs_.contains(storage.id);
   }
   bool is_used(const Storage& storage) const { return buffer_of_.contains(storage.id); }
   /// Whether the step made the storage for its launches to fill.

@@ -7,8 +7,8 @@
 
 namespace catena::plan {
 
-Replayer::Replayer(const Tape& tape) : base_of_(tape.buffers.size(), kNone), draws_(tape.draws) {
-  const Arena arena = plan_arena(tape);
+Replayer::Replayer(const Tape& tape, const Arena& arena)
+    : base_of_(tape.buffers.size(), kNone), draws_(tape.draws) {
   arena_count_ = arena.parts.size();
   arena_bytes_ = arena.bytes();
   const auto add_base = [&](const Buffer& buffer) {

@@ -16,7 +16,7 @@ namespace catena::plan {
 /// one graph from the second time on.
 class Replayer {
  public:
-  explicit Replayer(const Tape& tape);
+  Replayer(const Tape& tape, const Arena& arena);
 
   /// Says where a result or an outside buffer starts, until it is said again.
   void bind(BufferId buffer, std::byte* address) {

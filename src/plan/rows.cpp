@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/products.h"
+
 namespace catena::plan {
 namespace {
 
@@ -20,9 +22,12 @@ std::int64_t axes_along_rows(const primitive::Indexing& indexing, const Layout& 
   return std::count(indexing.source.begin(), indexing.source.begin() + indexed.shape.ndim(), 0);
 }
 
+bool is_summed_over_rows(const Ref& output) { return output.layout->strides[0] == 0; }
+
 bool has_rows(const Task& task) {
   const Layout& out = *task.output().layout;
-  if (task.as<primitive::Map>() != nullptr) return out.strides[0] != 0;
+  if (task.as<primitive::Map>() != nullptr)
+    return std::ranges::none_of(task.outputs, is_summed_over_rows);
   if (task.as<primitive::Gemm>() != nullptr) return true;
   const Layout& in = *task.inputs[0].layout;
   if (task.as<primitive::Softmax>() != nullptr || task.as<primitive::Argsort>() != nullptr) {
@@ -46,7 +51,22 @@ std::int64_t rows_of(const Task& task) {
   return out.shape.ndim() != 0 && out.size != 0 && has_rows(task) ? out.shape[0] : 1;
 }
 
+std::int64_t summed_rows_of(const Task& task) {
+  const Layout& out = *task.output().layout;
+  const auto is_exact = [](const Ref& output) { return output.layout->dtype >= float32; };
+  if (out.shape.ndim() == 0 || !std::ranges::all_of(task.outputs, is_exact)) return 1;
+  if (const auto* gemm = single_product(task); gemm != nullptr && task.inputs.size() == 2) {
+    return task.inputs[0].layout->shape[gemm->transpose_a ? 0 : 1];
+  }
+  return task.as<primitive::Map>() != nullptr && !has_rows(task) ? out.shape[0] : 1;
+}
+
 int row_axis(const Task& task, std::size_t operand) {
+  if (const auto* gemm = task.as<primitive::Gemm>(); gemm != nullptr && task.sums_rows) {
+    return operand == 0   ? (gemm->transpose_a ? 0 : 1)
+           : operand == 1 ? (gemm->transpose_b ? 1 : 0)
+                          : kNone;
+  }
   if (operand >= task.inputs.size()) return 0;
   const Layout& layout = *operand_of(task, operand).layout;
   const Layout& out = *task.output().layout;

@@ -10,6 +10,14 @@ namespace catena::plan {
 /// How many rows a task has that it can compute apart: the length of its first axis, or else 1.
 std::int64_t rows_of(const Task& task);
 
+/// How many rows a Map or a product sums over, so that chunks of them give partial sums; or else 1.
+std::int64_t summed_rows_of(const Task& task);
+
+/// Whether this output gets a partial sum from each chunk.
+inline bool is_partial_sum(const Task& task, const Ref& output) {
+  return task.sums_rows && (task.as<primitive::Map>() == nullptr || output.layout->strides[0] == 0);
+}
+
 /// For a task that has rows: the axis of an array along which they lie, or kNone if every row uses
 /// all of it. Outputs count on from the inputs.
 int row_axis(const Task& task, std::size_t operand);

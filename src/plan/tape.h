@@ -64,6 +64,9 @@ struct Task {
   Origin origin = {};
   /// Whether this Map takes the rows of the product before it as they are finished.
   bool ends_product = false;
+  /// Whether it is in a region and sums over the rows. Each chunk then writes its part of a sum
+  /// after that of the chunk before.
+  bool sums_rows = false;
 
   template <class Kind>
   const Kind* as() const {

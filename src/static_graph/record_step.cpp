@@ -16,21 +16,12 @@ constexpr int kMostInitializingRuns = 2;
       "would do neither. Set `hyperparam()` between the steps");
 }
 
-void require_repetition(const RecordedStep& first, const RecordedStep& second) {
+std::optional<std::string> difference_of_runs(const RecordedStep& first,
+                                              const RecordedStep& second) {
   std::optional<std::string> found = difference(first.recording, second.recording);
-  if (!found &&
-      (first.returned != second.returned || first.returned_words != second.returned_words)) {
-    found = "it returned other numbers or lengths";
-  }
-  if (found) {
-    fail<RecordingError>(
-        "static_graph",
-        "the step differs from one call to the next, and a replay would not: {}. Make what changes "
-        "outside the step, and pass it as an argument",
-        *found);
-  }
-  if (first.recording.numbers.values() != second.recording.numbers.values())
-    refuse_changed_settings();
+  if (found || (first.returned == second.returned && first.returned_words == second.returned_words))
+    return found;
+  return "it returned other numbers or lengths";
 }
 
 /// What an earlier run computed and left would otherwise count once too often.
@@ -59,16 +50,26 @@ RecordedStep record_step(const detail::StepBody& body, const detail::StepValues&
         plan::refuse_left_behind(recording.left_behind[0]);
       left.insert(left.end(), recording.computed_and_left.begin(),
                   recording.computed_and_left.end());
-      previous.reset();
-    } else if (!previous) {
-      previous = std::move(step);
-    } else {
-      require_repetition(*previous, step);
-      const std::vector<std::uint64_t> recorded = recording.numbers.values();
-      if (!HostTurn(step).advance() || recording.numbers.values() != recorded)
-        refuse_changed_settings();
-      return step;
+    } else if (previous) {
+      const std::optional<std::string> found = difference_of_runs(*previous, step);
+      if (!found) {
+        const std::vector<std::uint64_t> numbers = recording.numbers.values();
+        if (numbers != previous->recording.numbers.values() || !HostTurn(step).advance() ||
+            numbers != recording.numbers.values()) {
+          refuse_changed_settings();
+        }
+        return step;
+      }
+      // A run that initialises may do more than the others.
+      if (previous->recording.left_behind.empty()) {
+        fail<RecordingError>("static_graph",
+                             "the step differs from one call to the next, and a replay would not: "
+                             "{}. Make what changes "
+                             "outside the step, and pass it as an argument",
+                             *found);
+      }
     }
+    previous = std::move(step);
   }
 }
 

@@ -15,8 +15,8 @@ StepPlan::StepPlan(RecordedStep step, bool keeps_recording)
     : step_(std::move(step)), launches_(std::ssize(step_.recording.tape.tasks)) {
   plan::Recording& recording = step_.recording;
   tape_ = keeps_recording ? recording.tape : std::exchange(recording.tape, {});
-  plan::optimize(tape_, num_threads(), recording.eager_bytes);
-  replayer_.emplace(tape_);
+  const plan::Arena arena = plan::optimize(tape_, num_threads(), recording.eager_bytes);
+  replayer_.emplace(tape_, arena);
   list_spans();
   list_products();
 }

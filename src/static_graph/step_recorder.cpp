@@ -102,7 +102,9 @@ void StepRecorder::restore_host() noexcept {
 
 void StepRecorder::run(const Launch& work) {
   if (is_immediate_) {
-    for (const Operand& input : work.inputs) {
+    // What is made once draws its random numbers ahead of the step.
+    const bool draws = std::holds_alternative<primitive::Random>(work.primitive);
+    for (const Operand& input : work.inputs.subspan(draws ? 1 : 0)) {
       if (input.view != nullptr) check_host_access("initialize", handle_to(*input.view), false);
     }
   } else {
@@ -185,10 +187,10 @@ void StepRecorder::watch(const void* subject, const std::function<std::size_t()>
 
 void StepRecorder::repeat(std::unique_ptr<HostWork> work, const std::function<void()>& launches) {
   const std::size_t index = step_.host_work.size();
-  step_.host_work.push_back({std::move(work), {recorder_.live_count(), 0}});
+  step_.host_work.push_back({std::move(work), recorder_.numbers().begin_section()});
   const ConfigScope live(has_live_numbers_, true);
   launches();
-  step_.host_work[index].section.end = recorder_.live_count();
+  step_.host_work[index].section.end = recorder_.numbers().size();
 }
 
 }  // namespace catena

@@ -38,6 +38,9 @@ class StepRecorder final : public StepRecording, public LaunchSink {
  private:
   void run(const Launch& work) override;
   void reach(const Array& array) override;
+  bool is_captured(const Array& array) const override {
+    return recorder_.is_captured(*view_of(array).storage);
+  }
   void check_host_access(const char* function, const Array& array, bool writes) override;
   void check_rebinding(const char* function, const Array& old) override;
   void refuse(const char* function, const char* reason, const char* way_out) override;

@@ -18,10 +18,18 @@ constexpr double kTolerance = 1e-3;
 constexpr double kFineTolerance = 1e-5;
 
 void expect_checks(std::string_view name, std::initializer_list<double> checks, double tolerance) {
-  const Cases cases = find_workload(name).make({});
-  ASSERT_EQ(cases.size(), 1U);
-  for (const double expected : checks) {
-    EXPECT_NEAR(check_value(cases[0].step()), expected, tolerance * expected);
+  for (const bool is_static : {false, true}) {
+    if (is_static && !find_workload(name).has_plan) continue;
+    const Cases cases = find_workload(name).make({.is_static = is_static});
+    ASSERT_EQ(cases.size(), 1U);
+    for (const double expected : checks) {
+      EXPECT_NEAR(check_value(cases[0].step()), expected, tolerance * expected)
+          << "static: " << is_static;
+    }
+    if (!is_static) continue;
+    const ct::StaticGraphStatistics plan = cases[0].graph->statistics();
+    EXPECT_EQ(plan.recordings, 1);
+    EXPECT_LE(plan.arena_bytes, plan.eager_bytes);
   }
 }
 

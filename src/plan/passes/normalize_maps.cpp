@@ -79,12 +79,12 @@ class Normalizer {
   Task adding(const Task& task, std::uint32_t added) {
     MapBuilder builder(tape_, compute_dtype_of(task));
     auto values = builder.apply(formula_of(task), builder.read(task.inputs));
+    // One after another, since two outputs may add to the same array.
     for (std::size_t index = 0; index < values.size(); ++index) {
-      if (!has_bit(added, index)) continue;
-      const std::array terms{builder.read(task.outputs[index]), values[index]};
-      values[index] = builder.apply(program_of(Op::add), terms)[0];
-    }
-    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (has_bit(added, index)) {
+        const std::array terms{builder.read(task.outputs[index]), values[index]};
+        values[index] = builder.apply(program_of(Op::add), terms)[0];
+      }
       builder.write(task.outputs[index], values[index]);
     }
     return builder.finish(task.origin);

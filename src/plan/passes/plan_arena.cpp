@@ -1,131 +1,13 @@
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <set>
 #include <utility>
 
-#include "core/rounding.h"
 #include "plan/arena.h"
+#include "plan/leases.h"
 #include "plan/map_builder.h"
 
 namespace catena::plan {
 namespace {
-
-/// Bytes that are needed from one position of the tape to another, both included.
-struct Lease {
-  std::int32_t first;
-  std::int32_t last;
-  std::int64_t bytes;
-  std::int64_t offset = 0;
-};
-
-/// Takes the leases in order of time, and gives each the smallest gap that holds it.
-class BestFit {
- public:
-  std::int64_t take(std::int64_t bytes) {
-    std::int64_t offset = end_;
-    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
-      const auto [size, start] = *fit;
-      offset = start;
-      erase(by_offset_.find(start));
-      if (size > bytes) insert(start + bytes, size - bytes);
-    } else {
-      end_ += bytes;
-    }
-    return offset;
-  }
-
-  void give_back(std::int64_t offset, std::int64_t bytes) {
-    if (const auto next = by_offset_.find(offset + bytes); next != by_offset_.end())
-      bytes += erase(next);
-    if (auto before = by_offset_.lower_bound(offset); before != by_offset_.begin()) {
-      if (--before; before->first + before->second == offset) {
-        offset = before->first;
-        bytes += erase(before);
-      }
-    }
-    if (offset + bytes == end_) {
-      end_ = offset;
-    } else {
-      insert(offset, bytes);
-    }
-  }
-
- private:
-  using Gaps = std::map<std::int64_t, std::int64_t>;
-
-  void insert(std::int64_t offset, std::int64_t bytes) {
-    by_offset_.emplace(offset, bytes);
-    by_size_.emplace(bytes, offset);
-  }
-  std::int64_t erase(Gaps::iterator gap) {
-    const auto [offset, bytes] = *gap;
-    by_size_.erase({bytes, offset});
-    by_offset_.erase(gap);
-    return bytes;
-  }
-
-  Gaps by_offset_;
-  std::set<std::pair<std::int64_t, std::int64_t>> by_size_;
-  std::int64_t end_ = 0;
-};
-
-/// Sets the offsets, and returns the bytes that they span.
-std::int64_t place_in_time(std::vector<Lease>& leases) {
-  std::vector<Lease*> starting;
-  starting.reserve(leases.size());
-  for (Lease& lease : leases) starting.push_back(&lease);
-  std::vector<Lease*> ending = starting;
-  // What lasts longest lies lowest, so that the gaps of the rest merge.
-  std::ranges::stable_sort(
-      starting, {}, [](const Lease* lease) { return std::pair(lease->first, -lease->last); });
-  std::ranges::stable_sort(ending, {}, &Lease::last);
-  BestFit memory;
-  std::int64_t size = 0;
-  auto ended = ending.begin();
-  for (Lease* lease : starting) {
-    for (; (*ended)->last < lease->first; ++ended)
-      memory.give_back((*ended)->offset, (*ended)->bytes);
-    lease->offset = memory.take(lease->bytes);
-    size = std::max(size, lease->offset + lease->bytes);
-  }
-  return size;
-}
-
-/// The largest first, each as low as it can lie. It wastes less, but takes quadratic time.
-std::int64_t place_by_size(std::vector<Lease>& leases) {
-  std::vector<Lease*> order;
-  order.reserve(leases.size());
-  for (Lease& lease : leases) order.push_back(&lease);
-  std::ranges::stable_sort(order, std::greater(), [](const Lease* lease) {
-    return std::pair(lease->bytes, lease->last - lease->first);
-  });
-  std::vector<Lease> placed;
-  std::int64_t size = 0;
-  for (Lease* lease : order) {
-    lease->offset = 0;
-    for (const Lease& other : placed) {
-      if (other.last < lease->first || other.first > lease->last) continue;
-      if (other.offset >= lease->offset + lease->bytes) break;
-      lease->offset = std::max(lease->offset, other.offset + other.bytes);
-    }
-    placed.insert(std::ranges::upper_bound(placed, lease->offset, {}, &Lease::offset), *lease);
-    size = std::max(size, lease->offset + lease->bytes);
-  }
-  return size;
-}
-
-std::int64_t place(std::vector<Lease>& leases) {
-  constexpr std::size_t kMostPlacedBySize = 1500;
-  // Memory that was just given back is still in the cache, which is worth a little waste.
-  const std::int64_t size = place_in_time(leases);
-  if (leases.size() > kMostPlacedBySize) return size;
-  std::vector<Lease> tight = leases;
-  const std::int64_t least = place_by_size(tight);
-  if (least >= size - size / 64) return size;
-  leases = std::move(tight);
-  return least;
-}
 
 class ArenaPlanner {
  public:
@@ -174,14 +56,14 @@ class ArenaPlanner {
     const std::size_t first_region_lease = leases_on(Device()).size();
     for (std::size_t index = 0; index < local.size(); ++index) {
       const Region& region = tape_.regions[index];
-      thread_steps.push_back(std::max<std::int64_t>(place(local[index]), 64));
+      thread_steps.push_back(std::max<std::int64_t>(place_leases(local[index]), 64));
       leases_on(Device()).push_back({static_cast<std::int32_t>(region.begin),
                                      static_cast<std::int32_t>(region.end - 1),
                                      thread_steps.back() * region.threads});
     }
     Arena arena{std::vector<Arena::Place>(lives_.size()), {}};
     for (auto& [device, leases] : shared_) {
-      if (!leases.empty()) arena.parts.push_back({device, place(leases)});
+      if (!leases.empty()) arena.parts.push_back({device, place_leases(leases)});
     }
     for (std::size_t buffer = 0; buffer < lives_.size(); ++buffer) {
       const Life& life = lives_[buffer];
@@ -231,8 +113,7 @@ class ArenaPlanner {
       if (const auto last = region_at_[life.last]; last != kNone)
         lease.last = static_cast<std::int32_t>(tape_.regions[last].end - 1);
     }
-    lease.bytes =
-        round_up(std::max<std::int64_t>(lease.bytes, 1), buffer.device.is_cpu() ? 64 : 256);
+    lease.bytes = aligned_bytes(buffer.device, std::max<std::int64_t>(lease.bytes, 1));
     return lease;
   }
 
