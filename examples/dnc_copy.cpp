@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <limits>
 #include <string>
+#include <tuple>
 
 #include "progress.h"
 
@@ -30,6 +31,9 @@ struct Batch {
   ct::Array input;
   /// (time, batch, kBits), with -1 where nothing is due.
   ct::Array target;
+
+  /// So that a static_graph can take it.
+  auto fields() { return std::tie(input, target); }
 };
 
 Batch make_batch(int size, int length) {
@@ -82,12 +86,14 @@ double train(Selection& selection, int updates) {
   const ct::DNC model = make_model();
   ct::Adam adam(model, {.alpha = 5e-3});
   adam.add_hook(ct::GradientClipping(0.5));
+  // Each length gets a plan of its own.
+  const auto step = ct::static_graph([&](const Batch& batch) {
+    return adam.minimize(sigmoid_cross_entropy(run(model, batch, kTrainingRows), batch.target));
+  });
   Progress progress(updates);
   for (int left = updates - 1; left >= 0; --left) {
     const int length = ct::randint({}, 1, kLongestTrained + 1, ct::int32, "cpu").item<int>();
-    const Batch batch = make_batch(kSequences, length);
-    const ct::Variable y = run(model, batch, kTrainingRows);
-    progress.advance(adam.minimize(sigmoid_cross_entropy(y, batch.target)).array());
+    progress.advance(step(make_batch(kSequences, length)).array());
     if (left <= updates / 2 && left % kValidationInterval == 0) selection.consider(model);
   }
   return progress.seconds();

@@ -90,15 +90,16 @@ ct::Sequential make_model(const std::string& kind, const Dataset& data) {
 double train(const ct::Sequential& model, const Dataset& data, int epochs, double peak_rate) {
   const std::int64_t updates = (data.size() + kBatchSize - 1) / kBatchSize * epochs;
   ct::Adam adam(model);
+  const auto step = ct::static_graph([&](const ct::Array& picks) {
+    return adam.minimize(softmax_cross_entropy(model(data.images[picks]), data.labels[picks]));
+  });
   Progress progress(updates);
   for (int epoch = 0; epoch < epochs; ++epoch) {
     const ct::Array order = ct::permutation(data.size());
     for (std::int64_t first = 0; first < data.size(); first += kBatchSize) {
       const double done = (adam.t() + 0.5) / updates;
       adam.hyperparam().alpha = peak_rate * std::min(done / kWarmUp, (1 - done) / (1 - kWarmUp));
-      const ct::Array picks = order[ct::slice(first, first + kBatchSize)];
-      const auto loss = softmax_cross_entropy(model(data.images[picks]), data.labels[picks]);
-      progress.advance(adam.minimize(loss).array());
+      progress.advance(step(order[ct::slice(first, first + kBatchSize)]).array());
     }
   }
   return progress.seconds();

@@ -1,7 +1,8 @@
 """Runs Catena and its peers in one run, and prints the ratios as Markdown tables.
 
-Each side counts at its best eager mode and thread count. The exit status is 1 if a program fails
-or the `check` values disagree; a missed target is only marked.
+Each side counts at its best thread count, and a peer at its best eager mode, or with --mode static
+at its best of any kind. The exit status is 1 if a program fails or the `check` values disagree; a
+missed target is only marked.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ def parse_options() -> argparse.Namespace:
         default=sys.executable,
         help="the Python that has PyTorch and JAX, or its prefix (default: this one)",
     )
+    add("--mode", choices=("eager", "static"), default="eager", help="how Catena runs a step")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="where all programs run")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="the most to try")
     add("--budget", type=float, default=2.0, help="seconds of timed steps in each run")
@@ -33,8 +35,10 @@ def parse_options() -> argparse.Namespace:
     add("--log", type=argparse.FileType("w"), help="write every JSON line to this file")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
-    if unknown := set(options.workloads) - set(table.TARGETS):
-        parser.error(f"unknown workloads: {' '.join(sorted(unknown))}")
+    known = table.TARGETS if options.mode == "eager" else table.STATIC_TARGETS
+    if unknown := set(options.workloads) - set(known):
+        parser.error(f"no such workloads in the {options.mode} mode: {' '.join(sorted(unknown))}")
+    options.workloads = options.workloads or list(known)
     if options.threads < 1 or options.rounds < 1:
         parser.error("--threads and --rounds must be at least 1")
     return options
@@ -43,10 +47,10 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     peers = programs.Peers.find(options.peers, options.build / "peers")
-    contenders = programs.commands if options.device == "cpu" else programs.gpu_commands
+    contenders = programs.CONTENDERS[options.mode, options.device]
     commands = [
         command
-        for workload in options.workloads or table.TARGETS
+        for workload in options.workloads
         for command in contenders(workload, options.build, peers, options.threads)
     ]
 
@@ -59,7 +63,8 @@ def main() -> int:
             print(*map(json.dumps, results), sep="\n", file=options.log, flush=True)
         lines += results
 
-    print((table.report if options.device == "cpu" else table.gpu_report)(lines))
+    eager_report = table.report if options.device == "cpu" else table.gpu_report
+    print((eager_report if options.mode == "eager" else table.static_report)(lines))
     problems = sorted(set(table.problems(lines)))
     print(*(problems or ["All checks agree."]), sep="\n")
     return 1 if problems else 0

@@ -90,6 +90,10 @@ def bench_command(build: Path) -> list[str]:
     return ["env", f"LD_LIBRARY_PATH={':'.join(folders)}", str(build / "bin/bench")]
 
 
+def thread_counts(workload: str, most: int) -> list[int]:
+    return sorted({1, most} if workload in TRY_ONE_THREAD else {most})
+
+
 def gpu_commands(workload: str, build: Path, peers: Peers, threads: int) -> Iterator[list[str]]:
     """Eager PyTorch is the peer. A kernel's result is compared with a copy's too."""
     options = ["--device", "cuda", "--threads", str(threads)]
@@ -107,11 +111,44 @@ def commands(workload: str, build: Path, peers: Peers, threads: int) -> Iterator
         programs.append([str(peers.libtorch_peer)])
     if workload in ONEDNN_WORKLOADS:
         programs.append([*torch, "--mode", "eager-onednn"])
-    for count in sorted({1, threads} if workload in TRY_ONE_THREAD else {threads}):
+    for count in thread_counts(workload, threads):
         for program in programs:
             yield [*program, "--threads", str(count), workload]
     # It compiles the whole step, so outside the kernels only its memory is compared.
     yield [str(peers.python), "-B", str(PEERS / "jax_peer.py"), "--threads", str(threads), workload]
+
+
+def static_commands(workload: str, build: Path, peers: Peers, threads: int) -> Iterator[list[str]]:
+    """Catena under static_graph, and every peer in every mode."""
+    torch = [str(peers.python), "-B", str(PEERS / "torch_peer.py")]
+    programs = [[*bench_command(build), "--mode", "static"], torch, [*torch, "--mode", "compile"]]
+    programs.append([str(peers.python), "-B", str(PEERS / "jax_peer.py")])
+    if workload in LIBTORCH_WORKLOADS:
+        programs.append([str(peers.libtorch_peer)])
+    if workload in ONEDNN_WORKLOADS:
+        programs += [[*torch, "--mode", mode] for mode in ("eager-onednn", "compile-onednn")]
+    for count in thread_counts(workload, threads):
+        for program in programs:
+            yield [*program, "--threads", str(count), workload]
+
+
+def static_gpu_commands(
+    workload: str, build: Path, peers: Peers, threads: int
+) -> Iterator[list[str]]:
+    """The same on a GPU, where PyTorch has four modes."""
+    options = ["--device", "cuda", "--threads", str(threads), workload]
+    yield [*bench_command(build), "--mode", "static", *options]
+    for mode in ("eager", "compile", "graph", "compile-graph"):
+        yield [str(peers.python), "-B", str(PEERS / "torch_peer.py"), "--mode", mode, *options]
+    yield [str(peers.python), "-B", str(PEERS / "jax_peer.py"), *options]
+
+
+CONTENDERS = {
+    ("eager", "cpu"): commands,
+    ("eager", "cuda"): gpu_commands,
+    ("static", "cpu"): static_commands,
+    ("static", "cuda"): static_gpu_commands,
+}
 
 
 def environment(cap_at_avx2: bool) -> dict[str, str]:

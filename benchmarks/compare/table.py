@@ -22,6 +22,10 @@ TARGETS = {
 }
 KERNELS_MEAN_TARGET = 1.3
 GPU_TARGETS = dict.fromkeys(TARGETS, 2.0) | {"mlp": 1.0, "resnet18": 1.0, "kernels": 0.95}
+# The best peer of any kind.
+STATIC_TARGETS = {"ops": 1.5, "dnc_small": 2, "pinn": 2, "dnc": 2, "mlp": 1.2, "resnet18": 1.15}
+STATIC_GPU_TARGETS = dict.fromkeys(STATIC_TARGETS, 1.5) | {"mlp": 1.05, "resnet18": 1.05}
+READY_SECONDS_TARGET = 0.3
 # Of the bytes a second of a copy on the device.
 BANDWIDTH_TARGET = 0.85
 MEMORY_TARGET = 0.7
@@ -38,7 +42,7 @@ def grouped(lines: Iterable[Line], *keys: str) -> list[list[Line]]:
 
 
 def label(line: Line) -> str:
-    mode = "" if line["mode"] in ("eager", "jit") else f" {line['mode']}"
+    mode = "" if line["mode"] in ("eager", "static", "jit") else f" {line['mode']}"
     return f"{line['peer']}{mode}, {line['threads']} thread{'s' * (line['threads'] > 1)}"
 
 
@@ -47,7 +51,7 @@ def problems(lines: list[Line]) -> Iterator[str]:
     for line in lines:
         if "error" in line:
             yield f"{line['workload']}: {label(line)} failed: {line['error']}"
-    for group in grouped((line for line in lines if "error" not in line), "workload"):
+    for group in grouped(without_errors(lines), "workload"):
         first = min(group, key=lambda line: line["peer"] != "catena")
         tolerance = 1e-5 if first["workload"] in FINE_CHECKS else 1e-3
         for line in group:
@@ -93,8 +97,9 @@ def time_table(lines: list[Line], targets: dict[str, float]) -> list[str]:
     for group in grouped(lines, "workload"):
         name = group[0]["workload"]
         family = name.partition("/")[0]
-        rivals = ("libtorch", "torch", "jax") if family == "kernels" else ("libtorch", "torch")
         ours = fastest(line for line in group if line["peer"] == "catena")
+        counts_jax = family == "kernels" or (ours is not None and ours["mode"] == "static")
+        rivals = ("libtorch", "torch", "jax") if counts_jax else ("libtorch", "torch")
         theirs = fastest(line for line in group if line["peer"] in rivals)
         if not ours or not theirs:
             continue
@@ -135,13 +140,44 @@ def memory_table(lines: list[Line]) -> list[str]:
     return rows
 
 
+def without_errors(lines: list[Line]) -> list[Line]:
+    return [line for line in lines if "error" not in line]
+
+
+def footer(lines: list[Line]) -> str:
+    def listed(texts: Iterable[str]) -> str:
+        return ", ".join(sorted(set(texts)))
+
+    versions = listed(f"{line['peer']} {line['version']}" for line in lines)
+    if cards := listed(line["card"] for line in lines if "card" in line):
+        return f"{versions}, with TF32, on {cards}."
+    isas = listed(line["vector_isa"] for line in lines if line["peer"] == "catena")
+    return f"{versions}. Catena's kernels: {isas}."
+
+
 def report(lines: list[Line]) -> str:
     """Markdown."""
-    timed = [line for line in lines if "error" not in line]
-    versions = sorted({f"{line['peer']} {line['version']}" for line in timed})
-    isas = sorted({line["vector_isa"] for line in timed if line["peer"] == "catena"})
-    footer = f"{', '.join(versions)}. Catena's kernels: {', '.join(isas)}."
-    return "\n".join([*time_table(timed, TARGETS), "", *memory_table(timed), "", footer])
+    timed = without_errors(lines)
+    return "\n".join([*time_table(timed, TARGETS), "", *memory_table(timed), "", footer(timed)])
+
+
+def plan_table(lines: list[Line]) -> list[str]:
+    rows = header("Workload", "Launches", "Tasks", "Ready, s", "Arena, KiB", "Eager peak, KiB")
+    for runs in grouped((line for line in lines if line["peer"] == "catena"), "workload"):
+        ready = statistics.median(line["compile_seconds"] for line in runs)
+        plan = max(runs, key=lambda line: line["arena_bytes"])
+        arena, eager = plan["arena_bytes"], plan["eager_bytes"]
+        cells = [verdict(f"{ready:.3f}", ready <= READY_SECONDS_TARGET)]
+        cells += [verdict(f"{arena / 1024:,.0f}", arena <= eager), f"{eager / 1024:,.0f}"]
+        rows.append(row(f"`{plan['workload']}`", plan["launches"], plan["tasks"], *cells))
+    return rows
+
+
+def static_report(lines: list[Line]) -> str:
+    """Markdown."""
+    timed = without_errors(lines)
+    targets = STATIC_GPU_TARGETS if any("card" in line for line in timed) else STATIC_TARGETS
+    return "\n".join([*time_table(timed, targets), "", *plan_table(timed), "", footer(timed)])
 
 
 def bandwidth_table(lines: list[Line]) -> list[str]:
@@ -157,8 +193,6 @@ def bandwidth_table(lines: list[Line]) -> list[str]:
 
 def gpu_report(lines: list[Line]) -> str:
     """Markdown."""
-    timed = [line for line in lines if "error" not in line]
-    versions = sorted({f"{line['peer']} {line['version']}" for line in timed})
-    cards = sorted({line["card"] for line in timed if "card" in line})
-    footer = f"{', '.join(versions)}, with TF32, on {', '.join(cards)}."
-    return "\n".join([*time_table(timed, GPU_TARGETS), "", *bandwidth_table(timed), "", footer])
+    timed = without_errors(lines)
+    tables = [*time_table(timed, GPU_TARGETS), "", *bandwidth_table(timed)]
+    return "\n".join([*tables, "", footer(timed)])

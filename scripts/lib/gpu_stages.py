@@ -24,6 +24,7 @@ SHARDS = {
     "autograd": 2,
     "functions_images": 2,
     "benchmarks": 2,
+    "static_graph": 4,
     "links": 1,
     "optimizers": 1,
     "models": 1,
@@ -102,7 +103,7 @@ class Stages:
             print("compute-sanitizer is not on the PATH")
             return False
         suites = {
-            "memcheck": "Primitives.*:Libraries.*:Devices.*:Training.Up*",
+            "memcheck": "Primitives.*:Libraries.*:Devices.*:Training.Up*:Graphs.Train*",
             "racecheck": "Primitives.Reduce*:Primitives.Sc*:Primitives.Sort*:Primitives.Norm*",
             "synccheck": "Primitives.*",
         }
@@ -121,7 +122,11 @@ class Stages:
         command = [sys.executable, "-B", "-m", "compare", "--build", str(self.build)]
         command += ["--device", "cuda", "--peers", self.peers, "--budget", "1"]
         variables = {"PYTHONPATH": str(ROOT / "benchmarks"), "LD_LIBRARY_PATH": self.nvidia_path}
-        return subprocess.run(command, env=os.environ | variables).returncode == 0
+        runs = [
+            subprocess.run([*command, "--mode", mode], env=os.environ | variables)
+            for mode in ("eager", "static")
+        ]
+        return all(run.returncode == 0 for run in runs)
 
 
 def main() -> int:

@@ -6,9 +6,9 @@
 namespace catena::plan {
 namespace {
 
-std::vector<std::byte> bytes_of_constant(const Block& block) {
-  std::vector<std::byte> bytes(block.bytes());
-  copy_bytes(block.data(), block.device(), bytes.data(), Device(), block.bytes());
+std::vector<std::byte> bytes_of_constant(const Buffer& constant) {
+  std::vector<std::byte> bytes(constant.bytes);
+  copy_bytes(constant.contents->data(), constant.device, bytes.data(), Device(), constant.bytes);
   return bytes;
 }
 
@@ -64,8 +64,7 @@ class Comparison {
         first_prints_[a.buffer] != second_prints_[a.buffer]) {
       return "another array, of shape " + to_string(b.layout->shape);
     }
-    if (before.contents == nullptr ||
-        bytes_of_constant(*before.contents) == bytes_of_constant(*now.contents))
+    if (before.contents == nullptr || bytes_of_constant(before) == bytes_of_constant(now))
       return {};
     return "other data from the host, of shape " + to_string(b.layout->shape);
   }

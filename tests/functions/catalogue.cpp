@@ -243,9 +243,10 @@ Entries manipulation() {
       {"get_item_arrays",
        {kBlocks},
        [](In x) {
-         return Variables{x[0][{slice(), array({2, -1, 0}), 1}], x[0][x[0].array() > 0],
+         return Variables{x[0][{slice(), array({2, -1, 0}), 1}],
                           x[0][{slice(1), array({1, 1}), newaxis, array({0})}]};
        }},
+      {"get_item_mask", {kBlocks}, [](In x) { return x[0][x[0].array() > 0]; }},
       {"take_along_axis",
        {kRows},
        [](In x) {

@@ -23,6 +23,11 @@ TEST_P(Replayed, EveryFunctionGivesItsOwnValuesAndGradients) {
   const Entry& entry = GetParam();
   const auto step =
       static_graph([&](const Arrays& inputs) { return to_second_order(entry, inputs); });
+  // One row sets the seed, and the other's shape depends on its values.
+  if (const std::string_view name = entry.name; name == "dropout" || name == "get_item_mask") {
+    EXPECT_REFUSED(step(entry.inputs()), RecordingError, name == "dropout" ? "seed" : "get_item");
+    return;
+  }
   for (const auto& [dtype, batch, error] :
        {std::tuple(float64, 2, 1e-10), {float32, 3, 2e-4}, {float32, 0, 2e-4}}) {
     const Arrays inputs = entry.inputs(dtype, batch);

@@ -8,7 +8,8 @@ namespace catena::test {
 namespace {
 
 void check_random_steps(int cases, const std::vector<int>& rows, const std::vector<int>& columns) {
-  for_all(cases, [&] {
+  // On a GPU each case compiles kernels of its own.
+  for_all(config().device.is_cpu() ? cases : 1 + cases / 50, [&] {
     const ThreadCount threads(1 + draw_below(3));
     require(replays_like_eager({static_cast<unsigned>(draw(1, 1000000)),
                                 draw_bool() ? float32 : float64, draw_from(rows),

@@ -124,7 +124,7 @@ class StaticGraph<Result(Parameters...)> : public StaticGraphBase {
 ///       return adam.minimize(softmax_cross_entropy(net(x), labels));
 ///     });
 ///
-/// The function runs only to be recorded, two or three times for each new kind of arguments. So the
+/// The function runs only to be recorded, a few times for each new kind of arguments. So the
 /// numbers that it captures and the branches that it takes stay as they were then: pass what
 /// changes as an argument. A number for a parameter of type Array or Variable is data, while a
 /// parameter of type int or double gets a plan for each value. An optimizer's settings may change.
