@@ -46,9 +46,9 @@ class StepRecording {
   virtual void use_state(const std::shared_ptr<Variable>& /*state*/, bool /*reads*/) {}
 
   /// The plan holds while this gives what it gives at the end of the recording. Only the first
-  /// fingerprint of a subject counts.
-  virtual void watch(const void* /*subject*/, const std::function<std::size_t()>& /*fingerprint*/) {
-  }
+  /// fingerprint of a subject counts. `change` says in a warning what another value means.
+  virtual void watch(const void* /*subject*/, const char* /*change*/,
+                     const std::function<std::size_t()>& /*fingerprint*/) {}
   /// The work has just advanced, and `launches` are those that it can make again.
   virtual void repeat(std::unique_ptr<HostWork> /*work*/, const std::function<void()>& launches) {
     launches();

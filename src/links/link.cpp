@@ -4,11 +4,9 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "array/step_recording.h"
 #include "catena/array/creation.h"
 #include "core/fail.h"
 #include "core/function_scope.h"
-#include "core/mix.h"
 #include "links/members.h"
 
 namespace catena {
@@ -17,6 +15,12 @@ namespace {
 using detail::LinkMembers;
 
 LinkMembers& members_of(const Link& link) { return *LinkAccess::members(link); }
+
+/// For a walk over all members, which a plan repeats only while they are the same.
+LinkMembers& tree_of(const Link& link) {
+  watch_link_tree(LinkAccess::members(link));
+  return members_of(link);
+}
 
 std::string checked_name(const LinkMembers& members, std::string_view text) {
   std::string name(text);
@@ -43,20 +47,6 @@ bool ByName::operator()(const std::string& a, const std::string& b) const {
 const std::shared_ptr<LinkMembers>& LinkAccess::members(const Link& link) {
   if (!link.members_) fail<ValueError>("Link", "it was moved from");
   return link.members_;
-}
-
-void watch_persistents(const Link& link) {
-  if (this_thread.step == nullptr) return;
-  const auto& members = LinkAccess::members(link);
-  this_thread.step->watch(members.get(), [weak = std::weak_ptr(members)] {
-    std::size_t print = 0;
-    const auto alive = weak.lock();
-    if (alive == nullptr) return print;
-    for (const auto& [name, entry] : alive->persistents) {
-      print = mix(print, reinterpret_cast<std::uintptr_t>(ArrayAccess::body(entry.value)));
-    }
-    return print;
-  });
 }
 
 Parameter& absent_parameter(Link& link) {
@@ -101,7 +91,7 @@ CarriedState Link::add_state() { return members_of(*this).states.emplace_front()
 
 std::vector<NamedParameter> Link::namedparams() const {
   std::vector<NamedParameter> result;
-  members_of(*this).for_each_link([&](const std::string& path, const LinkMembers& members) {
+  tree_of(*this).for_each_link([&](const std::string& path, const LinkMembers& members) {
     for (const auto& [name, param] : members.params) result.push_back({path + name, param});
   });
   return result;
@@ -109,7 +99,7 @@ std::vector<NamedParameter> Link::namedparams() const {
 
 std::vector<NamedPersistent> Link::namedpersistents() const {
   std::vector<NamedPersistent> result;
-  members_of(*this).for_each_link([&](const std::string& path, LinkMembers& members) {
+  tree_of(*this).for_each_link([&](const std::string& path, LinkMembers& members) {
     for (auto& [name, entry] : members.persistents) result.push_back({path + name, &entry.value});
   });
   return result;
@@ -118,7 +108,7 @@ std::vector<NamedPersistent> Link::namedpersistents() const {
 Parameters Link::params() const {
   Parameters result;
   std::unordered_set<const void*> seen;
-  members_of(*this).for_each_param([&](const Parameter& param) {
+  tree_of(*this).for_each_param([&](const Parameter& param) {
     if (seen.insert(LinkAccess::identity(param)).second) result.push_back(param);
   });
   return result;
@@ -131,22 +121,22 @@ std::int64_t Link::count_params() const {
 }
 
 void Link::cleargrads() const {
-  members_of(*this).for_each_param([](const Parameter& param) { param.cleargrad(); });
+  tree_of(*this).for_each_param([](const Parameter& param) { param.cleargrad(); });
 }
 
 void Link::zerograds() const {
   const FunctionScope scope("zerograds");
-  members_of(*this).for_each_param([](const Parameter& param) {
+  tree_of(*this).for_each_param([](const Parameter& param) {
     if (param.is_initialized()) param.set_grad(zeros_like(param.array()));
   });
 }
 
 void Link::disable_update() const {
-  members_of(*this).for_each_param([](const Parameter& param) { param.disable_update(); });
+  tree_of(*this).for_each_param([](const Parameter& param) { param.disable_update(); });
 }
 
 void Link::enable_update() const {
-  members_of(*this).for_each_param([](const Parameter& param) { param.enable_update(); });
+  tree_of(*this).for_each_param([](const Parameter& param) { param.enable_update(); });
 }
 
 }  // namespace catena

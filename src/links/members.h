@@ -48,6 +48,8 @@ struct detail::LinkMembers {
   std::map<std::string, Persistent, ByName> persistents;
   std::map<std::string, Child, ByName> children;
   std::forward_list<CarriedState> states;
+  /// How many layers a Sequential has.
+  std::size_t layers = 0;
   /// Where a persistent value goes when it gets its first.
   Device device = config().device;
   /// Parameters that an option left out, for the link's references to point at.
@@ -66,8 +68,10 @@ struct LinkAccess {
   static const void* identity(const Parameter& param) { return param.state_.get(); }
 };
 
-/// Outdates a plan that is being recorded once one of the link's own persistent values is rebound.
-void watch_persistents(const Link& link);
+// These outdate a plan that is being recorded once a member is added or rebound: one of the link's
+// own, or one of any link below it too.
+void watch_link(const std::shared_ptr<detail::LinkMembers>& members);
+void watch_link_tree(const std::shared_ptr<detail::LinkMembers>& members);
 
 /// A parameter that never gets a value and is not listed.
 Parameter& absent_parameter(Link& link);

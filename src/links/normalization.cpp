@@ -94,7 +94,7 @@ Variable BatchNormalization::operator()(const Variable& x,
                                         const BatchNormalizationCallOptions& options) const {
   if (!settings_) fail<ValueError>(kName, "it was moved from");
   if (!settings_->initialized.load(std::memory_order_acquire)) initialize_for(x);
-  watch_persistents(*this);
+  watch_link(LinkAccess::members(*this));
   const BatchNormalizationOptions& own = settings_->options;
   const Variable scale = own.use_gamma ? Variable(gamma) : Variable(ones_like(avg_mean));
   const Variable shift = own.use_beta ? Variable(beta) : Variable(zeros_like(avg_mean));

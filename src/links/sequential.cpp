@@ -26,9 +26,11 @@ void Sequential::append(const Layer& layer) {
     ++links_;
   }
   calls_.push_back(layer.call_);
+  LinkAccess::members(*this)->layers = calls_.size();
 }
 
 Variable Sequential::operator()(const Variable& x) const {
+  watch_link(LinkAccess::members(*this));
   Variable y = x;
   for (const auto& call : calls_) y = call(y);
   return y;

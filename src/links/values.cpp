@@ -86,6 +86,7 @@ std::vector<LinkValue> values_of(const Link& link) {
       values.emplace_back(path + name, entry.value, entry.dtype, members.device);
     }
   };
+  watch_link_tree(LinkAccess::members(link));
   LinkAccess::members(link)->for_each_link(collect, "");
   return values;
 }

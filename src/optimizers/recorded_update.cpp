@@ -7,18 +7,31 @@ namespace catena {
 
 void Optimizer::Impl::watch() const {
   if (this_thread.step == nullptr) return;
-  this_thread.step->watch(this, [weak = std::weak_ptr(self)]() -> std::size_t {
+  watch_link_tree(target);
+  const auto fingerprint = [weak = std::weak_ptr(self)]() -> std::size_t {
     const auto optimizer = weak.lock();
     if (optimizer == nullptr) return 0;
     const Impl& impl = *(*optimizer)->impl_;
     std::size_t print = mix(0, impl.revision);
-    impl.target->for_each_param([&](const Parameter& param) {
-      print = mix(print, reinterpret_cast<std::uintptr_t>(LinkAccess::identity(param)));
-      print = mix(print, param.update_enabled() ? 1 : 0);
-      print = mix(print, reinterpret_cast<std::uintptr_t>(ArrayAccess::body(param.array())));
-    });
+    for (const Parameter& param : impl.params) print = mix(print, param.update_enabled() ? 1 : 0);
     return print;
-  });
+  };
+  this_thread.step->watch(this, "an optimizer was changed, or a parameter frozen or thawed",
+                          fingerprint);
+}
+
+void Optimizer::expose(const void* settings, std::size_t bytes) const {
+  if (this_thread.step == nullptr) return;
+  const auto start_of = [](const void* object) { return static_cast<const char*>(object); };
+  const auto fingerprint = [=, weak = std::weak_ptr(impl().self),
+                            offset = start_of(settings) - start_of(this)]() -> std::size_t {
+    const auto optimizer = weak.lock();
+    return optimizer != nullptr
+               ? std::hash<std::string_view>()({start_of(*optimizer) + offset, bytes})
+               : 0;
+  };
+  this_thread.step->watch(settings, "the step itself uses `hyperparam()`, which has changed",
+                          fingerprint);
 }
 
 Optimizer::RecordedUpdate::RecordedUpdate(const Impl& impl,

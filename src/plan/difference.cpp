@@ -64,7 +64,8 @@ class Comparison {
         first_prints_[a.buffer] != second_prints_[a.buffer]) {
       return "another array, of shape " + to_string(b.layout->shape);
     }
-    if (before.contents == nullptr || bytes_of_constant(before) == bytes_of_constant(now))
+    if (before.contents == nullptr || now.contents == nullptr ||
+        bytes_of_constant(before) == bytes_of_constant(now))
       return {};
     return "other data from the host, of shape " + to_string(b.layout->shape);
   }

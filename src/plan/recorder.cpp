@@ -91,7 +91,11 @@ void Recorder::record(const Launch& work, bool has_live_numbers) {
   for (const auto& [array, number] : work.inputs) {
     task.inputs.push_back(array != nullptr ? note(*array, false) : Ref{.number = number});
   }
-  for (const View* output : work.outputs) task.outputs.push_back(note(*output, true));
+  for (const View* output : work.outputs) {
+    const bool is_first_use = !is_used(*output->storage);
+    const Ref& ref = task.outputs.emplace_back(note(*output, true));
+    if (is_first_use) entries_[ref.buffer].is_filled_first = !updates(task);
+  }
   if (has_live_numbers) {
     std::vector<std::uint64_t> lasting;
     task.for_each_array([&](const Ref& ref) {
@@ -117,19 +121,21 @@ void Recorder::drop_passing_holds() {
 }
 
 /// Data that the host made inside the step is a constant, or the start of a temporary.
-void Recorder::settle_prepared(BufferId buffer, std::vector<Ref>& moves,
+void Recorder::settle_prepared(BufferId buffer, bool have_run, std::vector<Ref>& moves,
                                std::vector<Task>& copies) {
   Tape& tape = recording_.tape;
   const Entry& entry = entries_[buffer];
   Buffer constant = tape.buffers[buffer];
+  moves[buffer] = {buffer, -entry.used.begin};
+  if (entry.is_filled_first && distinct_bytes(*entry.first_layout) == constant.bytes) return;
   const auto block = std::make_shared<Block>(constant.device, constant.bytes);
   if (constant.bytes != 0) {
     copy_bytes(entry.storage->data + entry.used.begin, constant.device, block->data(),
                constant.device, constant.bytes);
   }
   constant.kind = Buffer::Kind::constant;
-  constant.contents = block;
-  moves[buffer] = {buffer, -entry.used.begin};
+  // Once the launches have changed it, what it held is no longer known.
+  if (!have_run || !entry.is_written) constant.contents = block;
   if (!entry.is_written) {
     tape.buffers[buffer] = constant;
     return;
@@ -233,7 +239,7 @@ Recording Recorder::finish(bool have_run) {
       left_behind.push_back(buffer);
       recording_.computed_and_left.push_back(entry.storage->id);
     } else if (entry.role == Role::prepared && entry.owner->is_abandoned()) {
-      settle_prepared(buffer, moves, copies);
+      settle_prepared(buffer, have_run, moves, copies);
       continue;
     } else {
       outside.push_back(buffer);
@@ -248,6 +254,14 @@ Recording Recorder::finish(bool have_run) {
   for (const auto& [array, hold] : holds_) recording_.holds.push_back(hold);
   release_storages();
   return std::move(recording_);
+}
+
+void Recorder::abandon(bool have_run) {
+  try {
+    finish(have_run);
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the caller has the first error to report
+  }
 }
 
 void refuse_left_behind(const Shape& shape) {

@@ -42,6 +42,8 @@ class Recorder {
   /// Call it once the step has let go of all that it does not leave behind. Unless the launches
   /// `have_run`, it computes what is left behind, and throws RecordingError if it cannot.
   Recording finish(bool have_run);
+  /// The same after an error: what is left behind gets its values, or else NaN.
+  void abandon(bool have_run);
 
  private:
   enum class Role : std::uint8_t {
@@ -60,6 +62,8 @@ class Recorder {
     /// From the storage's `data`.
     Extent used = {INT64_MAX, INT64_MIN};
     bool is_written = false;
+    /// Whether its first use replaced the elements of `first_layout`.
+    bool is_filled_first = false;
     std::int64_t counted_bytes = 0;
     std::optional<Hold> owner = {};
   };
@@ -68,7 +72,8 @@ class Recorder {
   BufferId add_entry(const View& array);
   void release_storages();
   void drop_passing_holds();
-  void settle_prepared(BufferId buffer, std::vector<Ref>& moves, std::vector<Task>& copies);
+  void settle_prepared(BufferId buffer, bool have_run, std::vector<Ref>& moves,
+                       std::vector<Task>& copies);
   void add_sources(std::vector<BufferId> buffers, std::vector<Ref>& moves);
   void compute_left_behind(const std::vector<BufferId>& buffers);
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "catena/core/config.h"
+
 namespace catena {
 
 Place::Place(Cell& cell) : cell_(&cell) { cell.references.fetch_add(1, std::memory_order_relaxed); }
@@ -17,6 +19,13 @@ Variable Place::get() const {
   }
   const auto state = state_.lock();
   return state != nullptr ? *state : Variable();
+}
+
+bool Place::would_lose_gradient() const {
+  const auto state = state_.lock();
+  const Cell* cell = state != nullptr ? VariableAccess::cell(*state) : nullptr;
+  return cell != nullptr && config().enable_backprop &&
+         (cell->creator != nullptr || cell->handles != 1);
 }
 
 Variable Place::exchange(Variable value) const {

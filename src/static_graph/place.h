@@ -18,6 +18,8 @@ class Place {
   const Cell* cell() const { return cell_.get(); }
   /// A place that is not alive is empty, and stays so.
   Variable get() const;
+  /// Whether it is a state through which an eager step would send a gradient that someone can see.
+  bool would_lose_gradient() const;
   Variable exchange(Variable value) const;
 
  private:

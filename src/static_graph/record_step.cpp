@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "static_graph/step_recorder.h"
@@ -10,10 +11,11 @@ namespace {
 constexpr int kMostInitializingRuns = 2;
 
 [[noreturn]] void refuse_changed_settings() {
-  fail<RecordingError>(
-      "static_graph",
-      "the step changes an optimizer's settings, or its rule does not repeat itself, and a replay "
-      "would do neither. Set `hyperparam()` between the steps");
+  fail<RecordingError>("static_graph",
+                       "the step changes an optimizer's settings from update to update, which a "
+                       "replay would not. Set "
+                       "`hyperparam()` between the steps. A rule must use its settings and `t` as "
+                       "plain numbers, or through `full`");
 }
 
 std::optional<std::string> difference_of_runs(const RecordedStep& first,
@@ -35,6 +37,34 @@ void require_unwritten(const plan::Recording& recording, const std::vector<std::
   }
 }
 
+/// How often the step writes each input, and each other array that lasts but the random stream.
+std::map<std::pair<std::int32_t, std::uint64_t>, std::int32_t> write_counts(
+    const plan::Recording& recording) {
+  std::vector<std::int32_t> writes(recording.tape.buffers.size());
+  for (const plan::Task& task : recording.tape.tasks) {
+    if (task.as<primitive::Random>() != nullptr) continue;
+    for (const plan::Ref& output : task.outputs) ++writes[output.buffer];
+  }
+  std::map<std::pair<std::int32_t, std::uint64_t>, std::int32_t> counts;
+  for (const plan::Source& source : recording.sources) {
+    if (source.is_written)
+      counts[{source.input, source.input == plan::kNone ? source.id : 0}] = writes[source.buffer];
+  }
+  return counts;
+}
+
+/// No plan is made of a run that initialises, so a write that only it makes would be lost.
+void require_writes_repeated(const plan::Recording& initializing, const plan::Recording& next) {
+  auto repeated = write_counts(next);
+  for (const auto& [array, count] : write_counts(initializing)) {
+    if (count <= repeated[array]) continue;
+    fail<RecordingError>("static_graph",
+                         "the step writes to an array at its first call only, which a replay would "
+                         "leave out. Run it "
+                         "once without static_graph first");
+  }
+}
+
 }  // namespace
 
 RecordedStep record_step(const detail::StepBody& body, const detail::StepValues& arguments) {
@@ -45,6 +75,8 @@ RecordedStep record_step(const detail::StepBody& body, const detail::StepValues&
     RecordedStep step = StepRecorder(layouts).record(body, arguments);
     const plan::Recording& recording = step.recording;
     require_unwritten(recording, left);
+    if (previous && !previous->recording.left_behind.empty())
+      require_writes_repeated(previous->recording, recording);
     if (!recording.left_behind.empty()) {
       if (++initializing_runs > kMostInitializingRuns)
         plan::refuse_left_behind(recording.left_behind[0]);

@@ -26,6 +26,7 @@ struct PlaceUse {
 };
 
 struct Watch {
+  const char* change;
   std::function<std::size_t()> fingerprint;
   std::size_t expected = 0;
 };

@@ -16,11 +16,18 @@ namespace {
 constexpr std::int64_t kLostPlansToWarn = 8;
 constexpr std::int64_t kCallsThatPayForPlan = 100;
 
-/// Debug mode reads every value, so the step runs by itself. State still enters without its graph.
+/// Debug mode reads every value, so the step runs by itself. State still leaves without its graph.
 class DebuggedStep final : public StepRecording {
  public:
+  DebuggedStep() = default;
+  DebuggedStep(const DebuggedStep&) = delete;
+  DebuggedStep& operator=(const DebuggedStep&) = delete;
+  ~DebuggedStep() {
+    for (const auto& state : seen_) *state = state->detach();
+  }
+
   void use_state(const std::shared_ptr<Variable>& state, bool /*reads*/) override {
-    if (seen_.insert(state).second) *state = state->detach();
+    seen_.insert(state);
   }
 
  private:

@@ -72,9 +72,8 @@ const char* StepPlan::outdated_by() const {
   if (!std::ranges::all_of(step_.places, &Place::is_alive, &PlaceUse::place))
     return "a variable or a state of the step is gone";
   const auto has_changed = [](const Watch& watch) { return watch.fingerprint() != watch.expected; };
-  return std::ranges::any_of(step_.watches, has_changed)
-             ? "a link or an optimizer of the step was changed"
-             : nullptr;
+  const auto changed = std::ranges::find_if(step_.watches, has_changed);
+  return changed != step_.watches.end() ? changed->change : nullptr;
 }
 
 bool StepPlan::bind(const Variables& arguments) {
@@ -83,6 +82,7 @@ bool StepPlan::bind(const Variables& arguments) {
   bool fits = true;
   for (const PlaceUse& use : step_.places) {
     if (!use.is_read) continue;
+    fits = fits && !use.place.would_lose_gradient();
     const Variable found = use.place.get();
     fits = fits && (found.defined() ? use.found != nullptr &&
                                           plan::same_arrangement(view_of(found.array()), *use.found)

@@ -34,30 +34,39 @@ Array StepRecorder::stand_in(const Array& array) {
 
 RecordedStep StepRecorder::record(const detail::StepBody& body,
                                   const detail::StepValues& arguments) {
-  {
-    const ConfigScope<LaunchSink*> listening(this_thread.sink, this);
-    const ConfigScope<StepRecording*> recording(this_thread.step, this);
-    const OriginScope nameless(nullptr);
-    detail::StepValues given{{}, arguments.words};
-    for (const Variable& argument : arguments.arrays) {
-      given.arrays.emplace_back(argument.defined() ? stand_in(argument.array()) : Array());
-      ++input_count_;
-    }
-    detail::StepValues results;
-    body(given, results);
-    const FunctionScope scope("static_graph");
-    for (const Variable& result : results.arrays)
-      step_.returned.push_back(add_result(result.array()));
-    step_.returned_words = std::move(results.words);
-    results = {};
-    given = {};
-    collect_places();
+  try {
+    listen_to(body, arguments);
+  } catch (...) {
+    restore_host();
+    step_ = {};
+    recorder_.abandon(outcome_ != nullptr);
+    throw;
   }
   restore_host();
   std::erase_if(step_.host_work, [](const RepeatedWork& each) { return !each.work->is_alive(); });
   for (Watch& each : step_.watches) each.expected = each.fingerprint();
   step_.recording = recorder_.finish(outcome_ != nullptr);
   return std::move(step_);
+}
+
+void StepRecorder::listen_to(const detail::StepBody& body, const detail::StepValues& arguments) {
+  const ConfigScope<LaunchSink*> listening(this_thread.sink, this);
+  const ConfigScope<StepRecording*> recording(this_thread.step, this);
+  const OriginScope nameless(nullptr);
+  detail::StepValues given{{}, arguments.words};
+  for (const Variable& argument : arguments.arrays) {
+    given.arrays.emplace_back(argument.defined() ? stand_in(argument.array()) : Array());
+    ++input_count_;
+  }
+  detail::StepValues results;
+  body(given, results);
+  const FunctionScope scope("static_graph");
+  for (const Variable& result : results.arrays)
+    step_.returned.push_back(add_result(result.array()));
+  step_.returned_words = std::move(results.words);
+  results = {};
+  given = {};
+  collect_places();
 }
 
 std::int32_t StepRecorder::add_result(const Array& array) {
@@ -87,8 +96,7 @@ void StepRecorder::collect_places() {
   step_.places = std::move(lasting);
 }
 
-void StepRecorder::restore_host() noexcept {
-  if (std::exchange(is_restored_, true)) return;
+void StepRecorder::restore_host() {
   for (std::size_t index = 0; index < starts_.size(); ++index)
     step_.places[index].place.exchange(starts_[index].value);
   for (auto each = step_.host_work.rbegin(); each != step_.host_work.rend(); ++each) {
@@ -164,6 +172,13 @@ void StepRecorder::refuse(const char* function, const char* reason, const char* 
 }
 
 void StepRecorder::use(Place place, bool reads) {
+  if (reads && place.would_lose_gradient()) {
+    fail<RecordingError>("static_graph",
+                         "a state of shape {} comes from a variable or a graph that no gradient "
+                         "can reach from inside the "
+                         "step. Set the state inside the step, or to its `detach()`",
+                         place.get().shape());
+  }
   PlaceUse& use = step_.places.emplace_back(PlaceUse{std::move(place), reads});
   Start& start = starts_.emplace_back(Start{use.place.get(), {}});
   if (!reads || !start.value.defined()) return;
@@ -181,8 +196,11 @@ void StepRecorder::use_state(const std::shared_ptr<Variable>& state, bool reads)
   if (used_states_.try_emplace(state.get(), state).second) use(Place(state), reads);
 }
 
-void StepRecorder::watch(const void* subject, const std::function<std::size_t()>& fingerprint) {
-  if (watched_.insert(subject).second) step_.watches.push_back({fingerprint});
+void StepRecorder::watch(const void* subject, const char* change,
+                         const std::function<std::size_t()>& fingerprint) {
+  // Code that runs again at each replay sees changes by itself.
+  if (!has_live_numbers_ && watched_.insert(subject).second)
+    step_.watches.push_back({change, fingerprint});
 }
 
 void StepRecorder::repeat(std::unique_ptr<HostWork> work, const std::function<void()>& launches) {

@@ -29,9 +29,6 @@ class StepRecorder final : public StepRecording, public LaunchSink {
   /// With an outcome to fill, the launches run too, and their writes are undone at the end.
   explicit StepRecorder(std::shared_ptr<plan::Layouts> layouts, EagerOutcome* outcome = nullptr)
       : layouts_(*layouts), recorder_(std::move(layouts)), outcome_(outcome) {}
-  StepRecorder(const StepRecorder&) = delete;
-  StepRecorder& operator=(const StepRecorder&) = delete;
-  ~StepRecorder() { restore_host(); }
 
   RecordedStep record(const detail::StepBody& body, const detail::StepValues& arguments);
 
@@ -46,7 +43,8 @@ class StepRecorder final : public StepRecording, public LaunchSink {
   void refuse(const char* function, const char* reason, const char* way_out) override;
   void use_gradient(Cell& cell, bool reads) override;
   void use_state(const std::shared_ptr<Variable>& state, bool reads) override;
-  void watch(const void* subject, const std::function<std::size_t()>& fingerprint) override;
+  void watch(const void* subject, const char* change,
+             const std::function<std::size_t()>& fingerprint) override;
   void repeat(std::unique_ptr<HostWork> work, const std::function<void()>& launches) override;
   bool set_immediate(bool immediate) override { return std::exchange(is_immediate_, immediate); }
 
@@ -56,11 +54,12 @@ class StepRecorder final : public StepRecording, public LaunchSink {
     Array given;
   };
 
+  void listen_to(const detail::StepBody& body, const detail::StepValues& arguments);
   Array stand_in(const Array& array);
   void use(Place place, bool reads);
   std::int32_t add_result(const Array& array);
   void collect_places();
-  void restore_host() noexcept;
+  void restore_host();
 
   plan::Layouts& layouts_;
   plan::Recorder recorder_;
@@ -75,7 +74,6 @@ class StepRecorder final : public StepRecording, public LaunchSink {
   /// Kept, so that no new state takes the address of one that is gone.
   std::unordered_map<const Variable*, std::weak_ptr<Variable>> used_states_;
   std::unordered_set<const void*> watched_;
-  bool is_restored_ = false;
 };
 
 }  // namespace catena

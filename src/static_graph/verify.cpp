@@ -11,7 +11,7 @@ namespace {
 
 /// Values under this may be all rounding, like a gradient that should be zero.
 constexpr double kLeastMagnitude = 1e-2;
-/// Half types round some hundred times as coarsely as the default tolerance expects.
+/// One rounding to bfloat16 is some four times the default tolerance.
 constexpr double kHalfSlack = 32;
 
 void require_agreement(const char* what, const Array& replayed, const Array& eager,
@@ -31,14 +31,22 @@ void require_agreement(const char* what, const Array& replayed, const Array& eag
   const double gap = max(gaps).item();
   const double magnitude = max(magnitudes).item();
   const Dtype dtype = eager.dtype();
-  const double slack = dtype < float32 ? kHalfSlack : 1;
-  if (is_floating(dtype) ? gap <= slack * tolerance * std::max(magnitude, kLeastMagnitude)
+  if (is_floating(dtype) ? gap <= tolerance * std::max(magnitude, kLeastMagnitude)
                          : array_equal(replayed, eager))
     return;
   fail<RecordingError>("static_graph",
                        "verify: {}, of shape {}, differs from the function's own by up to {}, "
                        "where its values reach {}",
                        what, eager.shape(), gap, magnitude);
+}
+
+bool has_half_types(const plan::Tape& tape) {
+  const auto is_half = [](const plan::Ref& ref) {
+    return ref.layout->dtype == float16 || ref.layout->dtype == bfloat16;
+  };
+  return std::ranges::any_of(tape.tasks, [&](const plan::Task& task) {
+    return std::ranges::any_of(task.outputs, is_half);
+  });
 }
 
 void require_same_step(const RecordedStep& planned, const RecordedStep& now) {
@@ -71,6 +79,7 @@ bool run_verified(StepPlan& plan, const detail::StepBody& body, detail::StepCall
                     StepRecorder(plan.tape().layouts, &eager).record(body, call.arguments));
   if (!plan.bind(call.arguments.arrays) || !plan.run(workspace, call.results)) return false;
 
+  if (has_half_types(planned.recording.tape)) tolerance *= kHalfSlack;
   for (std::size_t index = 0; index < planned.returned.size(); ++index) {
     if (planned.returned[index] == plan::kNone) continue;
     require_agreement("a result", call.results.arrays[index].array(),

@@ -115,6 +115,42 @@ TEST(Refusals, OfGradientsThatWouldBeLost) {
   EXPECT_REFUSED(step(x, other), RecordingError, "static_graph", "Pass it once");
 }
 
+TEST(Refusals, OfAStateThatWouldLoseItsGradient) {
+  LSTM lstm(2, 2);
+  const Parameter start(1, {1, 2});
+  const auto step = static_graph([&] { sum(lstm(ones({1, 2}))).backward(); });
+  step();
+  step();
+  for (const Variable& given : {Variable(start), start * 2}) {
+    lstm.set_state({given, given});
+    EXPECT_REFUSED(step(), RecordingError, "static_graph", "(1, 2)", "inside the step");
+  }
+  lstm(ones({1, 2})).unchain_backward();
+  lstm.state().c.unchain_backward();
+  step();
+}
+
+TEST(Refusals, OfAWriteThatOnlyTheFirstCallMakes) {
+  const Linear layer(2);
+  Adam adam(layer);
+  bool is_centred = false;
+  const auto body = [&](const Array& x) {
+    if (!std::exchange(is_centred, true)) layer.b.array().assign(-x);
+    adam.minimize(sum(layer(x.reshape({1, 2}))));
+  };
+  EXPECT_TRUE(is_refused(body, {"static_graph", "first call only", "without static_graph"}));
+}
+
+TEST(Refusals, LeaveAConstantThatWasMadeOnceWithItsValues) {
+  Array table;
+  const auto body = [&](const Array& x) {
+    if (!table.defined()) table = arange(3, float32) * 2;
+    x.item();
+  };
+  EXPECT_REFUSED(static_graph(body)(ones({})), RecordingError, "item");
+  EXPECT_TRUE(holds(table, {0, 2, 4}));
+}
+
 TEST(Refusals, AndOtherErrorsLeaveEverythingAsItWas) {
   LSTM lstm(2, 2);
   Adam adam(lstm);

@@ -113,6 +113,62 @@ TEST(Training, FollowsAUsersRule) {
   EXPECT_TRUE(follows<WarmUp>([](auto&, WarmUp& rule) { rule.hyperparam().lr = 0.03; }));
 }
 
+TEST(Training, FollowsSettingsThatTheStepItselfReadsOrSets) {
+  EXPECT_TRUE(agrees_with_eager([](Mode mode) {
+    const Linear layer(2, 2);
+    SGD sgd(layer);
+    sgd.add_hook(
+        [&](std::span<const Parameter> params) { params[0].array() *= 1 - sgd.hyperparam().lr; });
+    const auto reads = mode([&] { sgd.minimize(sum(square(layer.W))); });
+    const auto sets = mode([&](double rate) {
+      sgd.hyperparam().lr = rate;
+      sgd.minimize(sum(square(layer.W)));
+    });
+    for (const double rate : {0.1, 0.001, 0.1}) sets(rate);
+    for (const double rate : {0.2, 0.05}) {
+      sgd.hyperparam().lr = rate;
+      reads();
+    }
+    return state_of(layer);
+  }));
+}
+
+TEST(Training, FollowsALinkThatGrows) {
+  EXPECT_TRUE(agrees_with_eager([](Mode mode) {
+    Sequential model{Linear(4, 4)};
+    const auto step = mode([&](const Variable& x) {
+      model.cleargrads();
+      sum(model(x)).backward();
+    });
+    Arrays seen;
+    for (int call = 0; call < 5; ++call) {
+      if (call == 1) model.append(Sequential::Layer(tanh));
+      if (call == 2) model.append(Linear(4, 2));
+      step(some_batch().x);
+      for (const Array& array : state_of(model)) seen.push_back(array);
+    }
+    return seen;
+  }));
+}
+
+TEST(Training, TakesAModelThatTheStepMakesAndTrains) {
+  const Linear outer(4, 1);
+  const auto reptile = [&](const Variable& x) {
+    Linear inner(4, 1);
+    inner.copy_params(outer);
+    const Parameter shift(0, {1});
+    inner.add("shift", shift);
+    SGD sgd(inner, {.lr = 0.1});
+    for (int twice = 0; twice < 2; ++twice) sgd.minimize(mean(square(inner(x) + shift - 1)));
+    return inner.W.array() + shift.array();
+  };
+  const auto step = static_graph(reptile, {.verify = true});
+  for (int call = 0; call < 2; ++call) {
+    const Array x = some_batch().x;
+    EXPECT_TRUE(matches(step(x), reptile(x), 1e-5, 1e-5));
+  }
+}
+
 TEST(Training, TakesGradientsThatTheStepSetsItself) {
   EXPECT_TRUE(agrees_with_eager([](Mode mode) {
     const Linear layer(2, 2);

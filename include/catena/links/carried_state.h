@@ -7,7 +7,7 @@
 namespace catena {
 
 /// A variable that one call of a model leaves for the next, such as a recurrent layer's h. Unlike
-/// a plain member, it works under `static_graph`, where it enters each step without its graph.
+/// a plain member, it works under `static_graph`, where it leaves each step without its graph.
 /// Copies are the same state. `Link::add_state` makes one that moves with its link.
 class CarriedState {
  public:

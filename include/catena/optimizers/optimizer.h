@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -98,6 +99,11 @@ class Optimizer {
   void require_target(const char* function, const Parameter& param) const;
 
  private:
+  template <class Options>
+  friend class GradientMethod;
+
+  /// Ties the plan of a step that uses the settings itself to their present values.
+  void expose(const void* settings, std::size_t bytes) const;
   virtual void check_all_hyperparams() const = 0;
   virtual void update_one(const Parameter& param, const ParameterUpdate& step) const = 0;
 
@@ -117,8 +123,11 @@ template <class Options>
 class GradientMethod : public Optimizer {
  public:
   /// They can change between updates: `adam.hyperparam().alpha *= 0.5`.
-  Options& hyperparam() { return options_; }
-  const Options& hyperparam() const { return options_; }
+  Options& hyperparam() {
+    expose(&options_, sizeof options_);
+    return options_;
+  }
+  const Options& hyperparam() const { return const_cast<GradientMethod&>(*this).hyperparam(); }
 
   /// Gives one parameter settings of its own. At each update the function edits a copy of the
   /// common ones: `sgd.adjust_hyperparam(b, [](auto& h) { h.lr *= 2; })`.

@@ -125,8 +125,8 @@ class StaticGraph<Result(Parameters...)> : public StaticGraphBase {
 ///     });
 ///
 /// The function runs only to be recorded, a few times for each new kind of arguments. So the
-/// numbers that it captures and the branches that it takes stay as they were then: pass what
-/// changes as an argument. A number for a parameter of type Array or Variable is data, while a
+/// numbers and arrays that it captures and the branches that it takes stay as they were then: pass
+/// what changes as an argument. A number for a parameter of type Array or Variable is data, while a
 /// parameter of type int or double gets a plan for each value. An optimizer's settings may change.
 ///
 /// Parameters have plain types, not `auto`: Array, Variable, numbers, tuples and vectors of them,
