@@ -72,6 +72,13 @@ foreach(name avx2 avx512)
     add_instruction_set(${name} ${${name}_flags})
   endif()
 endforeach()
+if(TARGET catena_avx2 OR TARGET catena_avx512)
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+  target_include_directories(catena SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+  # It runs once for each formula, and Xbyak takes long to optimise.
+  set_source_files_properties(backends/cpu/machine_code.cpp PROPERTIES COMPILE_OPTIONS -O1
+                              COMPILE_DEFINITIONS CATENA_HAS_XBYAK)
+endif()
 # As link items these follow the library's own objects, which any processor can run.
 get_property(isa_objects GLOBAL PROPERTY catena_isa_objects)
 target_link_libraries(catena PRIVATE ${isa_objects})

@@ -2,7 +2,7 @@
 # The packages of Debian and Ubuntu that the project needs.
 
 library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev zlib1g-dev
-  libdlpack-dev nlohmann-json3-dev)
+  libdlpack-dev libxbyak-dev nlohmann-json3-dev)
 program_packages=("${library_packages[@]}" libcli11-dev)
 test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3
   dataset-fashion-mnist)

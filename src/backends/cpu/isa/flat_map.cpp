@@ -77,6 +77,12 @@ class FlatMap {
   void run(std::int64_t begin, std::int64_t end) {
     advance(begin);
     if (plan_.code.size() == 1 && map_.accumulate == 0) return run_tile(begin, end - begin);
+    if (const std::int64_t whole = (end - begin) & -kLanes<T>;
+        whole >= kLeastCompiled && map_.accumulate == 0 &&
+        CompiledTiles(*map_.program, true).try_run(slots_.data(), whole)) {
+      advance(whole);
+      return run_tile(begin + whole, end - begin - whole);
+    }
     if ((end - begin) * sizeof(T) >= kUncachedBytes) {
       for (; begin + tile_ < end; begin += tile_, advance(tile_)) run_tile_and_fetch_next(begin);
     }

@@ -3,8 +3,10 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "backends/cpu/isa/simd.h"
+#include "backends/cpu/machine_code.h"
 #include "kernels/launch.h"
 #include "kernels/program.h"
 
@@ -59,6 +61,45 @@ template <class T>
                                              std::int64_t count) {
   for (const Instruction& instruction : plan.code) execute(instruction, slots, count);
 }
+
+/// Runs a program on the same slots as `interpret`, as machine code. It pays for a long launch.
+class CompiledTiles {
+ public:
+  CompiledTiles(const Program& program, bool streams) : program_(program), streams_(streams) {}
+
+  /// Returns false if it has no code for them, or the count is not of whole registers.
+  template <class T>
+  bool try_run(const Slot<T>* slots, std::int64_t count) {
+    if constexpr (std::is_same_v<T, float>) {
+      const Schedule& plan = program_.schedule();
+      const std::size_t used = plan.first_output_slot + plan.outputs.size();
+      if (plan.code.size() < 2 || used > kMostSlots || count == 0 || count % kLanes<T> != 0)
+        return false;
+      std::array<float*, kMostSlots> addresses;
+      std::uint64_t uniform = 0;
+      for (std::size_t slot = 0; slot < used; ++slot) {
+        addresses[slot] = slots[slot].data;
+        uniform |= static_cast<std::uint64_t>(slots[slot].step == 0) << slot;
+      }
+      if (std::exchange(uniform_, uniform) != uniform)
+        code_ = machine_code_for(program_, {kVectorBytes, uniform, streams_});
+      if (code_ != nullptr) code_(addresses.data(), count);
+    }
+    return code_ != nullptr;
+  }
+
+ private:
+  static constexpr std::size_t kMostSlots = 64;
+
+  const Program& program_;
+  bool streams_;
+  /// No output is uniform, so this is nothing that was asked for yet.
+  std::uint64_t uniform_ = ~std::uint64_t{0};
+  MachineCode code_ = nullptr;
+};
+
+/// From this many elements on, a launch repays the search for its machine code.
+inline constexpr std::int64_t kLeastCompiled = 8192;
 
 template <class T>
 T scalar_as(Scalar number) {

@@ -57,6 +57,15 @@ class PreparedMap final : public Routine {
       add_constant(static_cast<std::uint32_t>(inputs + literal),
                    static_cast<T>(plan_.literals[literal]));
     }
+    if (std::is_same_v<T, float> && plan_.code.size() > 1) {
+      for (Kind* kind : {&usual_, &last_}) {
+        const std::int64_t count = kind->rows * kind->columns;
+        if (count % kLanes<T> != 0) continue;
+        kind->code = machine_code_for(
+            *map.program,
+            {kVectorBytes, uniform_slots_, !is_one_tile_ && loops.iterations(0) >= kLeastCompiled});
+      }
+    }
   }
 
   bool sums_accurately() const { return sums_accurately_; }
@@ -108,6 +117,7 @@ class PreparedMap final : public Routine {
     std::int64_t rows = 1, columns = 1;
     std::vector<Direct> direct;
     std::vector<Moved> loads, stores;
+    MachineCode code = nullptr;
   };
   /// In bytes. A sweep is the tiles along the loop that is cut.
   struct Steps {
@@ -144,6 +154,7 @@ class PreparedMap final : public Routine {
       constants_.resize(-reinterpret_cast<std::uintptr_t>(constants_.data()) % kVectorBytes /
                         sizeof(T));
     }
+    if (slot < 64) uniform_slots_ |= std::uint64_t{1} << slot;
     constant_slots_.emplace_back(slot, constants_.data() + constants_.size());
     constants_.insert(constants_.end(), pitch_, value);
   }
@@ -196,7 +207,9 @@ class PreparedMap final : public Routine {
     for (const Direct& each : kind.direct)
       slots[each.slot] = reinterpret_cast<T*>(arrays[each.array]);
     for (const Moved& load : kind.loads) load.move(slots[load.slot], arrays[load.array]);
-    if (const std::int64_t count = kind.rows * kind.columns; count <= kLanes<T>) {
+    if (const std::int64_t count = kind.rows * kind.columns; kind.code != nullptr) {
+      kind.code(reinterpret_cast<float* const*>(slots), count);
+    } else if (count <= kLanes<T>) {
       run_on_register<T>(plan_.code, slots);
     } else {
       run_on_tile<T>(plan_.code, slots, count);
@@ -217,6 +230,7 @@ class PreparedMap final : public Routine {
   std::int64_t tile_rows_ = 1, tile_columns_ = 1, tiles_ = 1;
   std::array<std::int64_t, 2> sweeps_{1, 1};
   bool sums_accurately_ = true;
+  std::uint64_t uniform_slots_ = 0;
   /// A tile for each number, from the first aligned element on. It never moves.
   std::vector<T> constants_;
 };

@@ -43,6 +43,7 @@ class StridedMap {
   using Total = Wide<T>;
 
   static constexpr std::int64_t kUnbufferedTile = 16384;
+  static constexpr std::int64_t kLeastStreamed = 1 << 18;
 
   /// What an input's buffer holds, so that a broadcast row is copied once.
   struct Loaded {
@@ -132,6 +133,7 @@ class StridedMap {
       at[0] = begin % tiles_per_band_ * tile_columns_;
     }
     SmallVector<Loaded, 16> loaded(inputs);
+    CompiledTiles compiled(*map_.program, size_ >= kLeastStreamed);
     for (std::int64_t tile = begin; tile < end; ++tile) {
       const std::int64_t rows = std::min(tile_rows_, loops_.length(1) - at[1]);
       const std::int64_t columns = std::min(tile_columns_, loops_.length(0) - at[0]);
@@ -140,7 +142,7 @@ class StridedMap {
         slots[input] = bind_input(input, at, block_of(input, rows, columns),
                                   &buffers[input * pitch], loaded[input]);
       }
-      run_tile(at, rows, columns, slots.data(), buffers.data(), pitch, totals);
+      run_tile(at, rows, columns, slots.data(), buffers.data(), pitch, totals, compiled);
 
       if ((at[0] += tile_columns_) < loops_.length(0)) continue;
       at[0] = 0;
@@ -169,7 +171,7 @@ class StridedMap {
   }
 
   void run_tile(const LoopNest::Counts& at, std::int64_t rows, std::int64_t columns, Slot<T>* slots,
-                T* buffers, std::int64_t pitch, Total* totals) const {
+                T* buffers, std::int64_t pitch, Total* totals, CompiledTiles& compiled) const {
     const std::size_t inputs = work_.inputs.size();
     std::uint32_t written_in_place = 0;
     for (std::size_t output = 0; output < work_.outputs.size(); ++output) {
@@ -184,7 +186,8 @@ class StridedMap {
       written_in_place |= static_cast<std::uint32_t>(in_place) << output;
     }
 
-    interpret(plan_, slots, rows * columns);
+    if (size_ < kLeastCompiled || !compiled.try_run(slots, rows * columns))
+      interpret(plan_, slots, rows * columns);
 
     for (std::size_t output = 0; output < work_.outputs.size(); ++output) {
       if (has_bit(written_in_place, output)) continue;
