@@ -103,7 +103,7 @@ class BySize final : public Backend {
       return !map->sums && !calls_libmvec(*map->program, work);
     }
     return std::holds_alternative<primitive::Reduce>(work.primitive) &&
-           work.input(0).size <= kMostElements;
+           work.first_array().size <= kMostElements;
   }
 
   Backend& narrow_;

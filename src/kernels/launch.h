@@ -47,6 +47,9 @@ enum class Fold : std::uint8_t { sum, mean, prod, max, min };
 /// x -> dense out, over the axes along which it would be broadcast to x. Totals are 64-bit.
 struct Reduce {
   Fold fold;
+  /// If not null, x is the one output of this program over the inputs, which are as for a Map.
+  /// Their arrays have x's shape. Not for a mean of float64, which may need a second pass.
+  const Program* program = nullptr;
   bool operator==(const Reduce&) const = default;
 };
 
@@ -258,6 +261,12 @@ struct Launch {
 
   const View& input(std::size_t index) const { return *inputs[index].view; }
   const View& output(std::size_t index = 0) const { return *outputs[index]; }
+  /// There must be one.
+  const View& first_array() const {
+    const Operand* operand = inputs.data();
+    while (operand->view == nullptr) ++operand;
+    return *operand->view;
+  }
   /// Where it runs. A GPU runs its transfers to the CPU.
   Device device() const {
     const bool may_leave = std::holds_alternative<primitive::Transfer>(primitive);

@@ -48,7 +48,7 @@ Parameter::Parameter(Initializer initializer, const Shape& shape, Dtype dtype)
 }
 
 Parameter& Parameter::operator=(const Parameter& other) {
-  if (is(other)) return *this;
+  if (this == &other || is(other)) return *this;
   // Only plans need to know. Within a step a handle may be given another parameter freely.
   if (this_thread.step == nullptr) desert("Parameter", array());
   Variable::operator=(other);

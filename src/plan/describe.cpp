@@ -34,13 +34,17 @@ std::string list_of_operands(const Tape& tape, const std::vector<Ref>& refs, boo
 
 std::string work_of(const Task& task) {
   const auto* map = task.as<primitive::Map>();
-  if (map == nullptr) return name_of(task.primitive);
+  const auto* reduce = task.as<primitive::Reduce>();
+  const Program* program = map != nullptr      ? map->program
+                           : reduce != nullptr ? reduce->program
+                                               : nullptr;
+  if (program == nullptr) return name_of(task.primitive);
   std::string operations;
-  for (const Instruction& step : map->program->schedule().code) {
+  for (const Instruction& step : program->schedule().code) {
     operations.append(operations.empty() ? "" : " ")
         .append(kOperationNames[static_cast<std::size_t>(step.op)]);
   }
-  return fmt::format("{}[{}]", task.ends_product ? "ending" : "map", operations);
+  return fmt::format("{}[{}]", task.ends_product ? "ending" : name_of(task.primitive), operations);
 }
 
 }  // namespace

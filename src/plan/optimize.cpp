@@ -41,6 +41,8 @@ Arena optimize(Tape& tape, int threads, std::int64_t eager_bytes) {
   recompute_cheap_values(tape);
   drop_dead_code(tape);
   fuse_maps(tape);
+  fuse_reductions(tape);
+  drop_dead_code(tape);
   fuse_product_ends(tape);
   // The rest is for the gaps of the arena.
   pack_weights(tape, eager_bytes - eager_bytes / 64);

@@ -27,6 +27,8 @@ void join_products(Tape& tape);
 void fuse_maps(Tape& tape);
 /// Computes a Map inside the one that reads it through a broadcast or another view.
 void fuse_broadcasts(Tape& tape);
+/// Computes a Map inside the mean, product, maximum or minimum that alone reads it.
+void fuse_reductions(Tape& tape);
 /// Computes a large, cheap value again instead of keeping it for a distant Map.
 void recompute_cheap_values(Tape& tape);
 /// Lets a product add what is added to it, and run the Map that follows on each finished block.

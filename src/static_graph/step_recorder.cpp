@@ -99,13 +99,14 @@ void StepRecorder::collect_places() {
 void StepRecorder::restore_host() {
   for (std::size_t index = 0; index < starts_.size(); ++index)
     step_.places[index].place.exchange(starts_[index].value);
-  for (auto each = step_.host_work.rbegin(); each != step_.host_work.rend(); ++each) {
-    if (each->work->is_alive()) each->work->retreat();
+  for (const RepeatedWork& each : step_.host_work) {
+    if (each.work->is_alive()) each.work->retreat();
   }
   if (outcome_ == nullptr) return;
-  for (EagerOutcome::Write& write : outcome_->writes) write.after = write.target.copy();
-  for (auto write = outcome_->writes.rbegin(); write != outcome_->writes.rend(); ++write)
-    write->target.assign(write->before);
+  std::vector<EagerOutcome::Write>& writes = outcome_->writes;
+  for (EagerOutcome::Write& write : writes) write.after = write.target.copy();
+  for (std::size_t index = writes.size(); index-- > 0;)
+    writes[index].target.assign(writes[index].before);
 }
 
 void StepRecorder::run(const Launch& work) {

@@ -79,6 +79,25 @@ TEST(FuseBroadcasts, DoesNotRepeatMuchWork) {
   EXPECT_EQ(step.size(), 2U);
 }
 
+TEST(FuseReductions, ComputesAMapInsideEachKind) {
+  const Array x = some({6, 20});
+  const Array row = some({20});
+  Taped step([&] {
+    return Arrays{mean(1 - x), max(x * row, 0), min(exp(x).T(), 1), prod(x + row, 1),
+                  mean(square(row)[slice(0, 1)], 0)};
+  });
+  EXPECT_TRUE(step.survives({plan::fuse_reductions, plan::drop_dead_code}));
+  EXPECT_EQ(step.size(), 5U) << step.text();
+  EXPECT_EQ(step.count<primitive::Reduce>(), 5);
+}
+
+TEST(FuseReductions, LeavesAMeanOfFloat64ThatCouldOverflow) {
+  const Array huge = full({4}, 1e308, float64);
+  Taped step([&] { return Arrays{mean(huge * 1.5)}; });
+  EXPECT_TRUE(step.survives({plan::fuse_reductions, plan::drop_dead_code}));
+  EXPECT_EQ(step.size(), 2U);
+}
+
 TEST(RecomputeCheapValues, KeepsNoCheapValueForADistantReader) {
   const Array x = some({200, 200});
   const Array small = some({3, 3});

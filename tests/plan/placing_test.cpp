@@ -113,6 +113,7 @@ TEST(PlaceLeases, NeverOverlapsTwoThatAreNeededTogether) {
 
 TEST(PlaceLeases, WastesNothingOnAStack) {
   std::vector<plan::Lease> leases;
+  leases.reserve(500);
   for (std::int32_t depth = 0; depth < 500; ++depth)
     leases.push_back({depth, 1000 - depth, 64 * (1 + depth % 2)});
   EXPECT_EQ(place_leases(leases), 250 * (64 + 128));

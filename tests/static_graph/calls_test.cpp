@@ -25,17 +25,17 @@ TEST(Calls, TheFunctionRunsOnlyToBeRecorded) {
   EXPECT_EQ(statistics.tasks, 1);
 }
 
-struct Pair {
+struct Nested {
   Array first;
   std::vector<Variable> rest;
   auto fields() { return std::tie(first, rest); }
 };
 
 TEST(Calls, TakeAndGiveNestsOfArraysAndNumbers) {
-  const auto step =
-      static_graph([](const Pair& pair, std::tuple<int, Array> more, const std::string& name) {
+  const auto step = static_graph(
+      [](const Nested& pair, const std::tuple<int, Array>& more, const std::string& name) {
         const auto& [count, absent] = more;
-        return std::tuple(Pair{pair.first * count, {pair.rest[1], Variable()}}, absent.defined(),
+        return std::tuple(Nested{pair.first * count, {pair.rest[1], Variable()}}, absent.defined(),
                           name + "!", 0.5);
       });
   for (int count = 1; count < 3; ++count) {
@@ -208,9 +208,9 @@ TEST(ThreadsAndSteps, ShareAStepOrTheArraysThatStepsRead) {
   const Linear layer(4, 4);
   const auto infer = [&](const Array& x) { return layer(x); };
   const auto shared = static_graph(infer);
-  std::vector<std::jthread> threads;
-  for (int thread = 0; thread < 3; ++thread) {
-    threads.emplace_back([&] {
+  std::array<std::jthread, 3> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
       const auto own = static_graph(infer);
       for (int call = 0; call < 20; ++call) {
         const Array x = uniform({1 + call % 3, 4});

@@ -74,6 +74,7 @@ class RandomRun {
       case 1: return mean(x, axis, {.keepdims = true});
       case 2: return tanh(sum(x, axis, {.keepdims = true}));
       case 3: return full({}, 0.5, world_.dtype);
+      case 4: return max(1 - square(x.array()), axis, {.keepdims = true});
       default: return viewed(x);
     }
   }

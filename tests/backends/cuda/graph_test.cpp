@@ -114,6 +114,15 @@ TEST_F(Graphs, AreNotUsedForAStepOnSeveralDevices) {
     EXPECT_TRUE(matches(step(full({2}, call)), full({2}, 2 * call + 2)));
 }
 
+TEST_F(Graphs, FuseFormulasIntoReductions) {
+  const auto reduced = [](In x) {
+    return Arrays{mean(1 - x[0] * x[1]), max(x[0] - x[1], 0), min(2 * x[1][slice(0, 1)], 0)};
+  };
+  EXPECT_TRUE(
+      agrees([&](In x) { return config().device.is_cpu() ? reduced(x) : static_graph(reduced)(x); },
+             {whole({300, 20}), whole({20}, float32, 1)}, 1e-6));
+}
+
 TEST_F(Graphs, OfRandomSteps) {
   const auto there = using_device(kGpu);
   // The simulator compiles each new kernel with the host's compiler.

@@ -13,7 +13,7 @@ bool only_moves_values(const Primitive& what) {
     return map->program->schedule().code.empty();
   }
   const auto* reduce = std::get_if<primitive::Reduce>(&what);
-  return reduce != nullptr && reduce->fold >= primitive::Fold::max;
+  return reduce != nullptr && reduce->program == nullptr && reduce->fold >= primitive::Fold::max;
 }
 
 template <class What>

@@ -45,9 +45,10 @@ void run(const primitive::Reduce& reduce, const Launch& work) {
   const View& out = work.output();
   if (out.size == 0) return;
   const bool is_mean = reduce.fold == primitive::Fold::mean;
-  const std::int64_t count = work.input(0).size / out.size;
+  const std::int64_t count = work.first_array().size / out.size;
   const double divisor = is_mean ? static_cast<double>(count) : 1;
-  run_strided({&identity_program(), 0, true}, {reduce.fold, divisor}, work);
+  const Program* program = reduce.program != nullptr ? reduce.program : &identity_program();
+  run_strided({program, 0, true}, {reduce.fold, divisor}, work);
 
   // No wider type guards the total of float64 values, so one that overflows is taken again scaled.
   if (!is_mean || out.dtype != float64 || count < 2) return;

@@ -166,15 +166,13 @@ template <class T>
 TileMove<T> TileMove<T>::sum(const Block& given, bool adds) {
   using M = Moves<T>;
   const Block block = as_one_row(given);
-  if (block.column_step == 0) {
-    return {adds ? M::template sum_along_rows<true> : M::template sum_along_rows<false>, block,
-            dtype_of<T>()};
-  }
-  if (block.column_step == 1 && (block.row_step == 0 || block.rows == 1)) {
-    return {adds ? M::template sum_down_columns<true> : M::template sum_down_columns<false>, block,
-            dtype_of<T>()};
-  }
-  return {M::sum_any, block, dtype_of<T>()};
+  const auto choose = [&]<bool Adds>() {
+    if (block.column_step == 0) return &M::template sum_along_rows<Adds>;
+    const bool is_down = block.column_step == 1 && (block.row_step == 0 || block.rows == 1);
+    return is_down ? &M::template sum_down_columns<Adds> : &M::sum_any;
+  };
+  if (adds) return {choose.template operator()<true>(), block, dtype_of<T>()};
+  return {choose.template operator()<false>(), block, dtype_of<T>()};
 }
 
 template struct TileMove<float>;

@@ -12,10 +12,10 @@ namespace catena::cpu::CATENA_ISA {
 template <class T>
 struct TileMove {
   /// A load of fewer elements than a register has sets its other lanes to something harmless.
-  static TileMove load(Dtype dtype, const Block& block);
-  static TileMove store(Dtype dtype, const Block& block);
+  static TileMove load(Dtype dtype, const Block& given);
+  static TileMove store(Dtype dtype, const Block& given);
   /// Sums the tile along the steps of 0, into an array of T. With `adds`, onto what that holds.
-  static TileMove sum(const Block& block, bool adds);
+  static TileMove sum(const Block& given, bool adds);
 
   void operator()(T* tile, std::byte* array) const { run(tile, array, *this); }
 

@@ -176,17 +176,14 @@ void run_with_sums(Gpu& gpu, const primitive::Map& how, const Launch& work) {
 }
 
 void run(Gpu& gpu, const primitive::Reduce& how, const Launch& work) {
-  const View& x = work.input(0);
+  const View& x = work.first_array();
   const View& out = work.output();
   if (out.size == 0) return;
   const unsigned axes = folded_axes(out, x.shape);
-  if (axes == 0) return copy(gpu, x, out);
-  FoldLaunch(gpu, {&identity_program(),
-                   {work.inputs, work.outputs, 0},
-                   static_cast<int>(how.fold),
-                   x.shape,
-                   axes,
-                   1})
+  const Program* program = how.program != nullptr ? how.program : &identity_program();
+  if (axes == 0) return run(gpu, primitive::Map{program}, work);
+  FoldLaunch(
+      gpu, {program, {work.inputs, work.outputs, 0}, static_cast<int>(how.fold), x.shape, axes, 1})
       .run();
 }
 
