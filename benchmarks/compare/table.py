@@ -162,12 +162,14 @@ def report(lines: list[Line]) -> str:
 
 
 def plan_table(lines: list[Line]) -> list[str]:
-    rows = header("Workload", "Launches", "Tasks", "Ready, s", "Arena, KiB", "Eager peak, KiB")
+    names = ("Launches", "Tasks", "Planning, s", "Ready, s", "Arena, KiB", "Eager peak, KiB")
+    rows = header("Workload", *names)
     for runs in grouped((line for line in lines if line["peer"] == "catena"), "workload"):
         ready = statistics.median(line["compile_seconds"] for line in runs)
         plan = max(runs, key=lambda line: line["arena_bytes"])
         arena, eager = plan["arena_bytes"], plan["eager_bytes"]
-        cells = [verdict(f"{ready:.3f}", ready <= READY_SECONDS_TARGET)]
+        planning = statistics.median(line["plan_seconds"] for line in runs)
+        cells = [f"{planning:.3f}", verdict(f"{ready:.3f}", ready <= READY_SECONDS_TARGET)]
         cells += [verdict(f"{arena / 1024:,.0f}", arena <= eager), f"{eager / 1024:,.0f}"]
         rows.append(row(f"`{plan['workload']}`", plan["launches"], plan["tasks"], *cells))
     return rows

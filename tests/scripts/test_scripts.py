@@ -75,11 +75,12 @@ class TableTest(unittest.TestCase):
 
     def test_holds_a_plan_to_the_best_peer_of_any_kind(self) -> None:
         plan = dict(launches=9, tasks=4, arena_bytes=2048, eager_bytes=1024, compile_seconds=0.1)
+        plan["plan_seconds"] = 0.05
         lines = [line("catena", "pinn", 1, mode="static", **plan), line("libtorch", "pinn", 9)]
         lines += [line("torch", "pinn", 4, mode="compile"), line("jax", "pinn", 3, mode="jit")]
         report = table.static_report(lines)
         self.assertIn("(jax, 2 threads) | 3.00x | 2x |", report)
-        self.assertIn("| `pinn` | 9 | 4 | 0.100 | 2, **missed** | 1 |", report)
+        self.assertIn("| `pinn` | 9 | 4 | 0.050 | 0.100 | 2, **missed** | 1 |", report)
 
     def test_finds_checks_that_disagree_and_failed_runs(self) -> None:
         def count(workload: str, **fields: Any) -> int:
