@@ -30,8 +30,12 @@ struct LSTMState {
   Variable c;
   Variable h;
 
-  /// For `static_graph`.
-  auto fields() { return std::tie(c, h); }
+  /// For `static_graph`. As a template it costs other programs no compile time.
+  template <class Self = LSTMState>
+  auto fields() {
+    Self& self = *this;
+    return std::tie(self.c, self.h);
+  }
 };
 
 /// One LSTM step from the cell state c (batch, units) and the gates x (batch, 4 units). Column

@@ -37,9 +37,11 @@ struct DNCState {
   Variable read_vectors;
 
   /// For `static_graph`.
+  template <class Self = DNCState>
   auto fields() {
-    return std::tie(controller, memory, usage, precedence, links, write_weights, read_weights,
-                    read_vectors);
+    Self& s = *this;
+    return std::tie(s.controller, s.memory, s.usage, s.precedence, s.links, s.write_weights,
+                    s.read_weights, s.read_vectors);
   }
 };
 
@@ -47,7 +49,11 @@ struct DNCResult {
   Variable y;
   DNCState state;
 
-  auto fields() { return std::tie(y, state); }
+  template <class Self = DNCResult>
+  auto fields() {
+    Self& self = *this;
+    return std::tie(self.y, self.state);
+  }
 };
 
 /// The Differentiable Neural Computer of Graves, Wayne et al. (2016): an LSTM that reads and
