@@ -265,12 +265,11 @@ void Recorder::abandon(bool have_run) {
 }
 
 void refuse_left_behind(const Shape& shape) {
-  fail<RecordingError>(
-      "static_graph",
-      "the step leaves behind a new array of shape {}, which a replay could not hand over. Return "
-      "it, keep "
-      "it in a CarriedState, or write to an array made before the first call with `assign` or `+=`",
-      shape);
+  fail<RecordingError>("static_graph",
+                       "the step leaves behind a new array of shape {}, which a replay could not "
+                       "hand over. Return it, keep it in a CarriedState, or write to an array made "
+                       "before the first call with `assign` or `+=`",
+                       shape);
 }
 
 }  // namespace catena::plan

@@ -95,6 +95,21 @@ bool Producers::compute_inside(std::int32_t position, std::size_t input, const F
   return true;
 }
 
+void Producers::compute_inside_readers(
+    const std::function<bool(std::int32_t, const Ref&, const Found&)>& wants) {
+  for (std::int32_t position = 0; const Task& task : tape_.tasks) {
+    for (std::size_t input = 0;
+         task.as<primitive::Map>() != nullptr && input < task.inputs.size();) {
+      const auto producer = behind(task.inputs[input], task);
+      const bool is_inside = producer && wants(position, task.inputs[input], *producer) &&
+                             compute_inside(position, input, *producer);
+      // Its new inputs may have producers too.
+      input = is_inside ? 0 : input + 1;
+    }
+    pass(position++);
+  }
+}
+
 void Producers::pass(std::int32_t position) {
   for (const Ref& output : tape_.tasks[position].outputs) written_at_[output.buffer] = position;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -31,12 +32,16 @@ class Producers {
   /// The Map that filled an input of the reader, if that could be computed again in the reader's
   /// place.
   std::optional<Found> behind(const Ref& input, const Task& reader) const;
-  /// Makes the Map at this position compute its input itself. Returns false if it cannot.
-  bool compute_inside(std::int32_t position, std::size_t input, const Found& producer);
+  /// Walks the whole tape, and makes each Map compute those of its inputs itself that
+  /// `wants(position, input, producer)` picks, where it can.
+  void compute_inside_readers(
+      const std::function<bool(std::int32_t, const Ref&, const Found&)>& wants);
   /// Call it after each task.
   void pass(std::int32_t position);
 
  private:
+  bool compute_inside(std::int32_t position, std::size_t input, const Found& producer);
+
   Tape& tape_;
   Uses uses_;
   std::vector<std::int32_t> written_at_;

@@ -14,11 +14,10 @@ LeafArguments::LeafArguments(detail::StepValues& arguments) {
     if (!arguments.arrays[index].requires_grad()) continue;
     const Variable leaf = arguments.arrays[index];
     if (leaf.creator().defined()) {
-      fail<RecordingError>(
-          "static_graph",
-          "an argument of shape {} has a graph, which no gradient can reach from inside the step. "
-          "Compute it inside the step, or pass its `detach()`",
-          leaf.shape());
+      fail<RecordingError>("static_graph",
+                           "an argument of shape {} has a graph, which no gradient can reach from "
+                           "inside the step. Compute it inside the step, or pass its `detach()`",
+                           leaf.shape());
     }
     if (std::ranges::any_of(leaves_, [&](const Variable& other) { return other.is(leaf); }))
       refuse_second_way(leaf);
@@ -33,8 +32,7 @@ LeafArguments::LeafArguments(detail::StepValues& arguments) {
 void LeafArguments::refuse_second_way(const Variable& leaf) {
   fail<RecordingError>("static_graph",
                        "a variable of shape {} is an argument and reaches the step in another way "
-                       "too, so its gradient "
-                       "would be split. Pass it once, or pass its `detach()`",
+                       "too, so its gradient would be split. Pass it once, or pass its `detach()`",
                        leaf.shape());
 }
 

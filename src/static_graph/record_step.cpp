@@ -13,9 +13,8 @@ constexpr int kMostInitializingRuns = 2;
 [[noreturn]] void refuse_changed_settings() {
   fail<RecordingError>("static_graph",
                        "the step changes an optimizer's settings from update to update, which a "
-                       "replay would not. Set "
-                       "`hyperparam()` between the steps. A rule must use its settings and `t` as "
-                       "plain numbers, or through `full`");
+                       "replay would not. Set `hyperparam()` between the steps. A rule must use "
+                       "its settings and `t` as plain numbers, or through `full`");
 }
 
 std::optional<std::string> difference_of_runs(const RecordedStep& first,
@@ -30,10 +29,9 @@ std::optional<std::string> difference_of_runs(const RecordedStep& first,
 void require_unwritten(const plan::Recording& recording, const std::vector<std::uint64_t>& left) {
   for (const plan::Source& source : recording.sources) {
     if (!source.is_written || std::ranges::count(left, source.id) == 0) continue;
-    fail<RecordingError>(
-        "static_graph",
-        "the step makes an array at its first call, and changes it at later ones. Make the array "
-        "before the first call, or keep it in a CarriedState");
+    fail<RecordingError>("static_graph",
+                         "the step makes an array at its first call, and changes it at later ones. "
+                         "Make the array before the first call, or keep it in a CarriedState");
   }
 }
 
@@ -60,8 +58,7 @@ void require_writes_repeated(const plan::Recording& initializing, const plan::Re
     if (count <= repeated[array]) continue;
     fail<RecordingError>("static_graph",
                          "the step writes to an array at its first call only, which a replay would "
-                         "leave out. Run it "
-                         "once without static_graph first");
+                         "leave out. Run it once without static_graph first");
   }
 }
 
@@ -96,8 +93,7 @@ RecordedStep record_step(const detail::StepBody& body, const detail::StepValues&
       if (previous->recording.left_behind.empty()) {
         fail<RecordingError>("static_graph",
                              "the step differs from one call to the next, and a replay would not: "
-                             "{}. Make what changes "
-                             "outside the step, and pass it as an argument",
+                             "{}. Make what changes outside the step, and pass it as an argument",
                              *found);
       }
     }

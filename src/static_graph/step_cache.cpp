@@ -148,9 +148,8 @@ void StepCache::note_lost_plan(const char* reason) {
   has_warned_ = true;
   fmt::print(stderr,
              "catena: static_graph has recorded a step {} times in {} calls, which is slower than "
-             "running it by itself. "
-             "The last plan was lost because {}. Pass what changes as an array, and pad to a few "
-             "shapes.\n",
+             "running it by itself. The last plan was lost because {}. Pass what changes as an "
+             "array, and pad to a few shapes.\n",
              recordings_, calls_, reason);
 }
 

@@ -137,27 +137,25 @@ void StepRecorder::check_host_access(const char* function, const Array& array, b
   const Storage& storage = *view_of(array).storage;
   if (is_immediate_) {
     if (!recorder_.is_written(storage)) return;
-    fail<RecordingError>(outermost(function),
-                         "inside static_graph, a value that is made once cannot depend on an array "
-                         "of shape {} that the "
-                         "step computes. Run the step once without static_graph first",
-                         array.shape());
+    fail<RecordingError>(
+        outermost(function),
+        "inside static_graph, a value that is made once cannot depend on an array of shape {} that "
+        "the step computes. Run the step once without static_graph first",
+        array.shape());
   }
   if (!recorder_.is_older(storage) && !recorder_.is_used(storage)) return;
   if (writes) {
     fail<RecordingError>(
         outermost(function),
         "inside static_graph, the host cannot write to an array of shape {} that the step works "
-        "with, "
-        "since a replay would not. Fill it before the call and pass it as an argument",
+        "with, since a replay would not. Fill it before the call and pass it as an argument",
         array.shape());
   }
   if (!recorder_.is_older(storage) && !recorder_.is_written(storage)) return;
   fail<RecordingError>(
       outermost(function),
       "inside static_graph, the host cannot read an array of shape {}, since a replay would not. "
-      "Return "
-      "the array and read it after the call, or choose between values with `where`",
+      "Return the array and read it after the call, or choose between values with `where`",
       array.shape());
 }
 
@@ -174,11 +172,11 @@ void StepRecorder::refuse(const char* function, const char* reason, const char* 
 
 void StepRecorder::use(Place place, bool reads) {
   if (reads && place.would_lose_gradient()) {
-    fail<RecordingError>("static_graph",
-                         "a state of shape {} comes from a variable or a graph that no gradient "
-                         "can reach from inside the "
-                         "step. Set the state inside the step, or to its `detach()`",
-                         place.get().shape());
+    fail<RecordingError>(
+        "static_graph",
+        "a state of shape {} comes from a variable or a graph that no gradient can reach from "
+        "inside the step. Set the state inside the step, or to its `detach()`",
+        place.get().shape());
   }
   PlaceUse& use = step_.places.emplace_back(PlaceUse{std::move(place), reads});
   Start& start = starts_.emplace_back(Start{use.place.get(), {}});

@@ -62,8 +62,7 @@ void require_same_step(const RecordedStep& planned, const RecordedStep& now) {
   if (!found) return;
   fail<RecordingError>("static_graph",
                        "verify: the function no longer does what was recorded: {}. Pass what "
-                       "changes as an argument, or "
-                       "call `reset` after changing it",
+                       "changes as an argument, or call `reset` after changing it",
                        *found);
 }
 

@@ -36,8 +36,8 @@ void put(StepValues& to, const T& value) {
   } else {
     static_assert(
         requires(T & own) { own.resize(0); },
-        "a step takes and returns Arrays, Variables and numbers; tuples and vectors of them; "
-        "and structs with `auto fields() { return std::tie(...); }`");
+        "a step takes and returns Arrays, Variables and numbers; tuples and vectors of them; and "
+        "structs with `auto fields() { return std::tie(...); }`");
     put(to, value.size());
     for (const typename T::value_type& each : value) put(to, each);
   }

@@ -21,20 +21,12 @@ bool is_worth_repeating(const Task& reader, const Producers::Found& producer) {
 void fuse_broadcasts(Tape& tape) {
   Producers producers(tape);
   // A value that a Map takes over from its producer gains no reader: the producer goes.
-  for (std::int32_t position = 0; const Task& task : tape.tasks) {
-    for (std::size_t input = 0;
-         task.as<primitive::Map>() != nullptr && input < task.inputs.size();) {
-      const Ref& view = task.inputs[input];
-      const auto producer = producers.behind(view, task);
-      const bool is_fused = producer && producer->map.outputs.size() == 1 &&
-                            producers.uses()[view.buffer].reads == 1 &&
-                            view.layout != producer->map.output().layout &&
-                            is_worth_repeating(task, *producer) &&
-                            producers.compute_inside(position, input, *producer);
-      input = is_fused ? 0 : input + 1;
-    }
-    producers.pass(position++);
-  }
+  producers.compute_inside_readers(
+      [&](std::int32_t position, const Ref& view, const Producers::Found& producer) {
+        return producer.map.outputs.size() == 1 && producers.uses()[view.buffer].reads == 1 &&
+               view.layout != producer.map.output().layout &&
+               is_worth_repeating(tape.tasks[position], producer);
+      });
 }
 
 }  // namespace catena::plan

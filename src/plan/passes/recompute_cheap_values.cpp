@@ -46,21 +46,13 @@ void recompute_cheap_values(Tape& tape) {
     ++position;
   }
   Producers producers(tape);
-  for (std::int32_t position = 0; const Task& task : tape.tasks) {
-    for (std::size_t input = 0;
-         task.as<primitive::Map>() != nullptr && input < task.inputs.size();) {
-      const Ref& view = task.inputs[input];
-      const auto producer = producers.behind(view, task);
-      const bool is_recomputed =
-          producer && tape.buffers[view.buffer].bytes >= kLeastRecomputedBytes &&
-          position - producer->position >= kLeastRecomputedDistance && !repeats(*view.layout) &&
-          kept_until[view.buffer] < position - kLeastRecomputedDistance &&
-          saves_memory(tape, producers.uses(), *producer, position) &&
-          producers.compute_inside(position, input, *producer);
-      input = is_recomputed ? 0 : input + 1;
-    }
-    producers.pass(position++);
-  }
+  producers.compute_inside_readers(
+      [&](std::int32_t position, const Ref& view, const Producers::Found& producer) {
+        return tape.buffers[view.buffer].bytes >= kLeastRecomputedBytes &&
+               position - producer.position >= kLeastRecomputedDistance && !repeats(*view.layout) &&
+               kept_until[view.buffer] < position - kLeastRecomputedDistance &&
+               saves_memory(tape, producers.uses(), producer, position);
+      });
 }
 
 }  // namespace catena::plan
