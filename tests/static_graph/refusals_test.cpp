@@ -174,6 +174,7 @@ TEST(Refusals, AndOtherErrorsLeaveEverythingAsItWas) {
 }
 
 TEST(NoRefusal, OfHostDataThatStayTheSameOrOfAConstantMadeOnce) {
+  const auto on_cpu = using_device(Device());  // Reading an element of device memory is refused.
   Array mask;
   const auto step = static_graph([&](const Array& x) {
     if (!mask.defined()) mask = 1 - eye(2);
