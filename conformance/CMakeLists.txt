@@ -12,7 +12,7 @@ add_compile_options(-O0)
 file(GLOB replay_sources CONFIGURE_DEPENDS runner/*.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS runner/bindings/*.cpp)
 list(FILTER replay_sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(conformance_runner STATIC ${replay_sources} ${binding_sources})
+add_library(conformance_runner OBJECT ${replay_sources} ${binding_sources})
 target_include_directories(conformance_runner PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(conformance_runner PUBLIC catena nlohmann_json::nlohmann_json
                       PRIVATE ZLIB::ZLIB)

@@ -53,18 +53,20 @@ class BoundOptimizer {
 
 using OptimizerFactory = std::function<std::unique_ptr<BoundOptimizer>(const ct::Link& target)>;
 
-// One for each file of bindings/.
-Functions activation_functions();
-Functions arithmetic_functions();
-Functions connection_functions();
-Functions loss_functions();
-Functions manipulation_functions();
-Functions math_functions();
-Functions normalization_functions();
-Functions reduction_functions();
-Table<BoundLink> links();
-Table<OptimizerFactory> optimizers();
-Table<ct::OptimizerHook> hooks();
+/// All the tables that were registered for this kind of result.
+template <class Result>
+Table<Result>& registered() {
+  static Table<Result> all;
+  return all;
+}
+
+/// A file of bindings/ ends with one of these for each of its tables.
+struct Registration {
+  template <class Result>
+  explicit Registration(Table<Result> table) {
+    registered<Result>().merge(table);
+  }
+};
 
 /// All overloads of a function of Catena, as an object that a `requires` expression can try.
 #define OVERLOADS(function)                                                  \

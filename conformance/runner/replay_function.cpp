@@ -6,16 +6,6 @@
 namespace conformance {
 namespace {
 
-Functions all_functions() {
-  Functions all;
-  for (const auto family :
-       {activation_functions, arithmetic_functions, connection_functions, loss_functions,
-        manipulation_functions, math_functions, normalization_functions, reduction_functions}) {
-    all.merge(family());
-  }
-  return all;
-}
-
 /// The gradient of the sum of the losses for each variable, where it has one.
 ct::Variables gradients_of(const ct::Variables& losses, const ct::Variables& variables,
                            bool create_graph) {
@@ -67,8 +57,7 @@ bool is_refused(const Binding<Outputs>& function, const Json& call, Arguments& a
 }  // namespace
 
 void replay_function(const Json& recorded) {
-  static const Functions kFunctions = all_functions();
-  const Binding<Outputs>& function = find_binding(kFunctions, recorded.at("name"));
+  const Binding<Outputs>& function = find_binding(registered<Outputs>(), recorded.at("name"));
   const Scope scope{.inputs = load_variables(recorded.at("inputs"))};
   Arguments arguments = load_arguments(function.signature, recorded, scope);
 

@@ -44,8 +44,8 @@ Outputs run_step(const BoundLink& bound, const Json& step, const Scope& scope) {
 }
 
 BoundLink make_link(const Json& recorded) {
-  static const Table<BoundLink> kLinks = links();
-  BoundLink bound = call_binding(find_binding(kLinks, recorded.at("name")), recorded);
+  BoundLink bound =
+      call_binding(find_binding(registered<BoundLink>(), recorded.at("name")), recorded);
   if (recorded.value("lazy", false)) {
     const Json& first = recorded.at("steps").at(0);
     run_step(bound, first, {.inputs = load_variables(first.at("inputs"))});

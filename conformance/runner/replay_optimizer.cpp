@@ -9,11 +9,11 @@ namespace {
 using NamedParameters = std::map<std::string, ct::Parameter>;
 
 void set_up(BoundOptimizer& bound, const NamedParameters& params, const Json& recorded) {
-  static const Table<ct::OptimizerHook> kHooks = hooks();
   ct::Optimizer& optimizer = bound.optimizer();
   if (recorded.value("fp32_update", false)) optimizer.use_fp32_update();
   for (const Json& call : optional_member(recorded, "hooks")) {
-    const ct::OptimizerHook hook = call_binding(find_binding(kHooks, call.at("name")), call);
+    const ct::OptimizerHook hook =
+        call_binding(find_binding(registered<ct::OptimizerHook>(), call.at("name")), call);
     if (call.contains("param")) {
       optimizer.add_hook(hook, params.at(call.at("param")));
     } else {
@@ -56,9 +56,8 @@ void run_update(BoundOptimizer& bound, const NamedParameters& params, const Json
 }  // namespace
 
 void replay_optimizer(const Json& recorded) {
-  static const Table<OptimizerFactory> kOptimizers = optimizers();
   const OptimizerFactory make =
-      call_binding(find_binding(kOptimizers, recorded.at("name")), recorded);
+      call_binding(find_binding(registered<OptimizerFactory>(), recorded.at("name")), recorded);
 
   ct::Link link;
   NamedParameters params;

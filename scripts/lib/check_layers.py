@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "core kernels backends plan array autograd functions links optimizers static_graph io models"
+    "core kernels backends plan array autograd functions links optimizers distributions "
+    "static_graph io models"
 ).split()
 
 # Each of these would add a tenth of a second or more to every user's compile time.

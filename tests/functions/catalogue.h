@@ -25,6 +25,24 @@ inline constexpr std::int64_t kBatch = -1;
 
 inline void PrintTo(const Entry& entry, std::ostream* out) { *out << entry.name; }
 
-std::vector<Entry> catalogue();
+using Entries = std::vector<Entry>;
+
+/// Each file of catalogue/ ends with one of these, which lists its families of rows.
+struct Rows {
+  using Family = Entries (*)();
+  Rows(std::initializer_list<Family> more);
+};
+
+Entries catalogue();
+
+// For writing rows.
+
+using In = const Variables&;
+inline const Shape kRows{kBatch, 3};
+inline const Shape kBlocks{kBatch, 3, 2};
+
+/// Labels from -1 to `classes - 1`.
+Array labels(const Shape& shape, int classes);
+Shape without_classes(Shape shape);
 
 }  // namespace catena::test

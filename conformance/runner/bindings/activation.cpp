@@ -1,6 +1,7 @@
 #include "conformance/runner/binding.h"
 
 namespace conformance {
+namespace {
 
 Functions activation_functions() {
   using ct::Axis, ct::Variable;
@@ -15,4 +16,7 @@ Functions activation_functions() {
   };
 }
 
+const Registration kActivationFunctions(activation_functions());
+
+}  // namespace
 }  // namespace conformance

@@ -44,8 +44,6 @@ Binding<Outputs> product(F function) {
           }};
 }
 
-}  // namespace
-
 Functions arithmetic_functions() {
   return {
       {"add", {"*xs", positional<ct::Variables>(OVERLOADS(add))}},
@@ -62,4 +60,7 @@ Functions arithmetic_functions() {
   };
 }
 
+const Registration kArithmeticFunctions(arithmetic_functions());
+
+}  // namespace
 }  // namespace conformance

@@ -44,8 +44,6 @@ Outputs call_average_pooling_2d(Arguments& a) {
   return average_pooling_2d(a.variable("x"), a["ksize"].as<ct::Size2>(), options);
 }
 
-}  // namespace
-
 Functions connection_functions() {
   return {
       {"average_pooling_2d", {"x ksize stride pad", call_average_pooling_2d}},
@@ -57,4 +55,7 @@ Functions connection_functions() {
   };
 }
 
+const Registration kConnectionFunctions(connection_functions());
+
+}  // namespace
 }  // namespace conformance

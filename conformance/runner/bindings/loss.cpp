@@ -51,8 +51,6 @@ Outputs call_accuracy(Arguments& a) {
   return accuracy(a.variable("y"), a.variable("t"), options);
 }
 
-}  // namespace
-
 Functions loss_functions() {
   return {
       {"accuracy", {"y t ignore_label", call_accuracy}},
@@ -66,4 +64,7 @@ Functions loss_functions() {
   };
 }
 
+const Registration kLossFunctions(loss_functions());
+
+}  // namespace
 }  // namespace conformance

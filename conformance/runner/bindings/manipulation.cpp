@@ -14,8 +14,6 @@ Outputs call_split_axis(Arguments& a) {
   return split_axis(x, cuts.as<std::vector<std::int64_t>>(), axis);
 }
 
-}  // namespace
-
 Functions manipulation_functions() {
   using ct::Axes, ct::Axis, ct::Shape, ct::Variable, ct::Variables;
   return {
@@ -37,4 +35,7 @@ Functions manipulation_functions() {
   };
 }
 
+const Registration kManipulationFunctions(manipulation_functions());
+
+}  // namespace
 }  // namespace conformance

@@ -1,6 +1,7 @@
 #include "conformance/runner/binding.h"
 
 namespace conformance {
+namespace {
 
 Functions math_functions() {
   return {
@@ -17,4 +18,7 @@ Functions math_functions() {
   };
 }
 
+const Registration kMathFunctions(math_functions());
+
+}  // namespace
 }  // namespace conformance

@@ -33,8 +33,6 @@ Outputs call_dropout(Arguments& a) {
   return dropout(a.variable("x"), a["ratio"].as<double>(), {.mask = a["mask"].as<ct::Array>()});
 }
 
-}  // namespace
-
 Functions normalization_functions() {
   return {
       {"batch_normalization",
@@ -46,4 +44,7 @@ Functions normalization_functions() {
   };
 }
 
+const Registration kNormalizationFunctions(normalization_functions());
+
+}  // namespace
 }  // namespace conformance

@@ -71,8 +71,6 @@ Binding<ct::OptimizerHook> hook_of(const std::string& name) {
   return {name, [name](Arguments& a) { return Hook(a[name].as<double>()); }};
 }
 
-}  // namespace
-
 Table<OptimizerFactory> optimizers() {
   using ct::AdamOptions, ct::MomentumSGDOptions, ct::RMSpropOptions, ct::SGDOptions;
   return {
@@ -109,4 +107,8 @@ Table<ct::OptimizerHook> hooks() {
   };
 }
 
+const Registration kOptimizers(optimizers());
+const Registration kHooks(hooks());
+
+}  // namespace
 }  // namespace conformance

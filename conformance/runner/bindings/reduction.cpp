@@ -42,8 +42,6 @@ Binding<Outputs> along_one_axis(F function) {
           }};
 }
 
-}  // namespace
-
 Functions reduction_functions() {
   return {
       {"argmax", along_one_axis(OVERLOADS(argmax))},
@@ -60,4 +58,7 @@ Functions reduction_functions() {
   };
 }
 
+const Registration kReductionFunctions(reduction_functions());
+
+}  // namespace
 }  // namespace conformance
