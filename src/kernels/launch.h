@@ -181,6 +181,24 @@ struct Transfer {
   bool operator==(const Transfer&) const = default;
 };
 
+enum class Factorization : std::uint8_t { lu, cholesky, eigh };
+
+struct Factorize {
+  Factorization kind;
+  bool operator==(const Factorize&) const = default;
+};
+
+struct SolveTriangular {
+  bool lower;
+  bool unit_diagonal;
+  bool operator==(const SolveTriangular&) const = default;
+};
+
+struct Fourier {
+  bool inverse;
+  bool operator==(const Fourier&) const = default;
+};
+
 // Fast paths. Ask `supports` first, and compose the result from the primitives above if not.
 
 /// Contiguous x -> contiguous out, along the last axis.
@@ -224,6 +242,37 @@ struct BatchNorm {
   bool operator==(const BatchNorm&) const = default;
 };
 
+/// Along the last axis of contiguous x. `scale` is `1 / sqrt(variance + eps)`, and it and `mean`
+/// have an element for each row. All are contiguous, and of one dtype.
+struct LayerNorm {
+  /// (x, gamma, beta) -> (y, mean, scale), or for the gradient
+  /// (x, gy, gamma, mean, scale) -> (gx, ggamma, gbeta).
+  bool is_gradient;
+  /// If not, the mean is taken to be 0.
+  bool centers;
+  double eps;
+  bool operator==(const LayerNorm&) const = default;
+};
+
+/// softmax(scale q k' + bias) v, without the matrix of scores. Arrays are (batch, heads, length,
+/// features), with adjacent features. The bias is (batch, heads, queries, keys), at any strides.
+/// `totals`, contiguous (batch, heads, queries), holds the logsumexp of each row of scores.
+struct Attention {
+  /// (q, k, v, [bias]) -> (y, totals), or for the gradient
+  /// (q, k, v, y, gy, totals, [bias]) -> (gq, gk, gv).
+  bool is_gradient;
+  /// Query i sees no key after `i + offset`.
+  bool causal;
+  std::int64_t offset;
+  double scale;
+  bool operator==(const Attention&) const = default;
+};
+
+struct Ctc {
+  std::int64_t blank;
+  bool operator==(const Ctc&) const = default;
+};
+
 /// One Map over many sets of operands that do not overlap, which stand one set after the other.
 /// The sets have the same dtypes. An input is `shared` if it is a number or an array of one element
 /// that all sets have alike. In each set the other arrays are dense and have one layout.
@@ -241,7 +290,9 @@ using Primitive =
                  primitive::Argsort, primitive::Gather, primitive::Scatter, primitive::Concat,
                  primitive::Gemm, primitive::Unfold, primitive::FoldWindows, primitive::MaxPool,
                  primitive::Random, primitive::Transfer, primitive::Softmax, primitive::Convolution,
-                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany>;
+                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany,
+                 primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
+                 primitive::LayerNorm, primitive::Attention, primitive::Ctc>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

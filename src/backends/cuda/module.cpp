@@ -16,7 +16,15 @@ class CudaAccelerator final : public Accelerator {
 
   void run(const Launch& work) override {
     const Turn turn(gpu_);
-    std::visit([&](const auto& how) { cuda::run(gpu_, how, work); }, work.primitive);
+    std::visit(
+        [&](const auto& how) {
+          if constexpr (requires { cuda::run(gpu_, how, work); }) {
+            cuda::run(gpu_, how, work);
+          } else {
+            fail<DeviceError>("launch", "the GPU lacks this fast path");
+          }
+        },
+        work.primitive);
   }
 
   bool supports(const Launch& work) const override {
@@ -26,7 +34,7 @@ class CudaAccelerator final : public Accelerator {
           if constexpr (requires { cuda::supports(gpu_, how, work); }) {
             return cuda::supports(gpu_, how, work);
           }
-          return true;
+          return requires { cuda::run(gpu_, how, work); };
         },
         work.primitive);
   }

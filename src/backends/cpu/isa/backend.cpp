@@ -25,6 +25,13 @@ void run_primitive(const What& what, const Launch& work) {
   }
 }
 
+/// A fast path that does not say otherwise takes float32 and float64.
+template <class What>
+bool supports_primitive(const What& what, const Launch& work) {
+  if constexpr (requires { supports(what, work); }) return supports(what, work);
+  return (requires { run(what, work); }) && work.output().dtype >= float32;
+}
+
 template <class What>
 std::unique_ptr<Routine> prepare_primitive(const What& what, const Launch& work,
                                            bool may_use_threads) {
@@ -49,11 +56,8 @@ class CpuBackend final : public Backend {
   }
 
   bool supports(const Launch& work) const override {
-    if (const auto* convolution = std::get_if<primitive::Convolution>(&work.primitive)) {
-      return CATENA_ISA::supports(*convolution, work);
-    }
-    return std::holds_alternative<primitive::Softmax>(work.primitive) &&
-           work.output().dtype >= float32;
+    return std::visit([&](const auto& what) { return supports_primitive(what, work); },
+                      work.primitive);
   }
 };
 
