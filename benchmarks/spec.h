@@ -1,6 +1,7 @@
 #pragma once
 
 #include <catena/links/connection.h>
+#include <catena/links/convolution.h>
 
 #include <cstdint>
 

@@ -45,6 +45,7 @@
 #include "catena/kernels/expr.h"
 #include "catena/links/carried_state.h"
 #include "catena/links/connection.h"
+#include "catena/links/convolution.h"
 #include "catena/links/initializers.h"
 #include "catena/links/link.h"
 #include "catena/links/normalization.h"

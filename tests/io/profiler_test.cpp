@@ -12,6 +12,7 @@
 #include "catena/autograd/function_node.h"
 #include "catena/functions/fuse.h"
 #include "catena/links/connection.h"
+#include "catena/links/convolution.h"
 #include "catena/optimizers/hooks.h"
 #include "catena/optimizers/rules.h"
 #include "io/scratch.h"

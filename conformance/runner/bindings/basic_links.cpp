@@ -14,17 +14,6 @@ BoundLink make_linear(Arguments& a) {
   return {link, {{"forward", {"x n_batch_axes", forward}}}};
 }
 
-BoundLink make_convolution_2d(Arguments& a) {
-  auto options = weight_options<ct::Convolution2DOptions>(a);
-  a.read("stride", options.stride);
-  a.read("pad", options.pad);
-  a.read("dilate", options.dilate);
-  a.read("groups", options.groups);
-  const auto link = with_sizes<ct::Convolution2D>(a["in_channels"], a["out_channels"],
-                                                  a["ksize"].as<ct::Size2>(), options);
-  return {link, {{"forward", plain_forward(link)}}};
-}
-
 BoundLink make_embed_id(Arguments& a) {
   ct::EmbedIDOptions options;
   a.read("initialW", options.initialW);
@@ -77,9 +66,6 @@ Table<BoundLink> links() {
        {"size decay eps dtype use_gamma use_beta initial_gamma initial_beta axis initial_avg_mean "
         "initial_avg_var",
         make_batch_normalization}},
-      {"Convolution2D",
-       {"in_channels out_channels ksize stride pad nobias initialW initial_bias dilate groups",
-        make_convolution_2d}},
       {"EmbedID", {"in_size out_size initialW ignore_label", make_embed_id}},
       {"LSTM", {"in_size out_size lateral_init upward_init bias_init forget_bias_init", make_lstm}},
       {"Linear", {"in_size out_size nobias initialW initial_bias", make_linear}},
