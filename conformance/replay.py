@@ -40,6 +40,8 @@ def is_array(value: Any) -> bool:
 
 
 def load(array: dict[str, Any]) -> np.ndarray:
+    if isinstance(array["data"], str):
+        return np.load(array["data"])
     data = [float(v) if isinstance(v, str) else v for v in array["data"]]
     return np.array(data, array["dtype"]).reshape(array["shape"])
 
@@ -87,10 +89,17 @@ def build(api: ModuleType, template: Any, xs: Sequence[Any], outputs: Sequence[A
         "slice": lambda: slice(*detail),
         "ellipsis": lambda: Ellipsis,
         "function": lambda: getattr(api.functions, detail),
-        "sampler": lambda: lambda shape: load(detail).reshape(shape),
+        "sampler": lambda: load(detail).reshape,
         "link": lambda: invoke(api, getattr(api.links, detail["name"]), detail)[0],
     }
     return makers[kind]()
+
+
+def arguments(
+    api: ModuleType, call: Case, xs: Sequence[Any] = (), outputs: Sequence[Any] = ()
+) -> tuple[list[Any], dict[str, Any]]:
+    args = [build(api, t, xs, outputs) for t in call.get("args", [])]
+    return args, {name: build(api, t, xs, outputs) for name, t in call.get("kwargs", {}).items()}
 
 
 def invoke(
@@ -101,8 +110,7 @@ def invoke(
     outputs: Sequence[Any] = (),
 ) -> tuple[Any, dict[str, Any]]:
     """The result of a call, and its keyword arguments as it left them."""
-    args = [build(api, t, xs, outputs) for t in call.get("args", [])]
-    kwargs = {name: build(api, t, xs, outputs) for name, t in call.get("kwargs", {}).items()}
+    args, kwargs = arguments(api, call, xs, outputs)
     with contextlib.ExitStack() as stack:
         for name, value in call.get("config", {}).items():
             stack.enter_context(api.using_config(name, value))

@@ -23,6 +23,7 @@ const Json& optional_member(const Json& object, const std::string& key) {
 
 ct::Array load_array(const Json& array) {
   if (array.is_null()) return {};
+  if (array.at("data").is_string()) return ct::load_npy(array.at("data"));
   const ct::Dtype dtype = ct::parse_dtype(array.at("dtype").get<std::string>());
   const ct::Shape shape(array.at("shape").get<std::vector<std::int64_t>>());
   if (dtype == ct::bool_) return ct::array(array.at("data").get<std::vector<bool>>(), shape);

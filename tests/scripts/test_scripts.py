@@ -10,6 +10,7 @@ from typing import Any
 from check_layers import faults
 from compare import table
 from compare.programs import Line
+from functions.report import Comparison, summary
 
 
 def layer_faults(path: str, include: str) -> list[str]:
@@ -92,6 +93,37 @@ class TableTest(unittest.TestCase):
         self.assertEqual(count("tree", check=[1, 1, 1.0005]), 1)
         self.assertEqual(count("mlp", error="out of memory"), 1)
         self.assertGreater(count("mlp", check=[1, None, 1]), 0)
+
+
+def answer(forward: float, both: float, gradients: Any = (4, 1)) -> Line:
+    return dict(forward=forward, both=both, check=[[9, 0], gradients])
+
+
+class FunctionReportTest(unittest.TestCase):
+    def test_takes_the_best_thread_count_for_each_pass(self) -> None:
+        comparison = Comparison("exp", [answer(1, 8), answer(2, 4)], [answer(3, 2), answer(5, 6)])
+        self.assertRegex(comparison.row(), r"3\.00x \|.* 0\.50x, \*\*missed")
+        self.assertEqual(list(comparison.problems()), ["exp: 0.50x, under 1x"])
+
+    def test_lets_a_factorisation_take_twice_as_long(self) -> None:
+        for seconds, count in ((1.9, 0), (2.1, 1)):
+            comparison = Comparison("inv", [answer(1, seconds)], [answer(1, 1)])
+            self.assertEqual(len(list(comparison.problems())), count)
+
+    def test_finds_results_that_differ_unless_they_are_random(self) -> None:
+        for gradients, count in (((4.001, 1.001), 0), ((4.1, 1), 1), ((4, -1), 1), ((None, 1), 1)):
+            sides = [answer(1, 1, gradients)], [answer(1, 1)]
+            self.assertEqual(len(list(Comparison("exp", *sides).problems())), count)
+            self.assertEqual(list(Comparison("dropout", *sides, is_random=True).problems()), [])
+
+    def test_leaves_a_failure_out_of_the_mean(self) -> None:
+        failed = Comparison("sin", [{"error": "no binding"}], [])
+        timed = [Comparison(f"f{n}", [answer(1, 1)], [answer(n, n)]) for n in (8, 2)]
+        self.assertEqual(list(failed.problems()), ["sin: no binding"])
+        self.assertEqual(
+            list(summary([failed, *timed]))[:2],
+            ["Timed 2 of 3.", "Forward: geometric mean 4.00x; lowest f2 2.00x, f8 8.00x."],
+        )
 
 
 if __name__ == "__main__":

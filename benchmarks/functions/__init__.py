@@ -1,0 +1,1 @@
+"""Times every function beside Chainer's. See "Every function" in ../README.md."""
