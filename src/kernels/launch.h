@@ -165,6 +165,22 @@ struct MaxPool {
   bool operator==(const MaxPool&) const = default;
 };
 
+enum class RegionsKind : std::uint8_t {
+  sum,      // (x, ...) -> y, the weighted sum of each bin's samples
+  adjoint,  // (y, ...) -> x
+  argmax,   // (x, ...) -> the row and the column of the first largest sample or NaN, or -1 for none
+};
+
+/// Pools bins whose places are data. x is (batch, height, width, channels), and the others
+/// (regions, bins down, bins across, channels): float32 or float64, contiguous and not empty. Three
+/// more inputs, contiguous too, are the valid int64 image of each region, and for each axis the
+/// float64 (regions, bins, 4): a bin's first sample, their step, count and weight. A sample is
+/// moved into the image, and interpolated between the pixels that have a share in it.
+struct PoolRegions {
+  RegionsKind kind;
+  bool operator==(const PoolRegions&) const = default;
+};
+
 enum class Distribution : std::uint8_t { uniform, normal, integers };
 
 /// (state, a, b) -> (contiguous out, state). The state is int64 (key, counter) of Philox4x32-10,
@@ -285,14 +301,13 @@ struct MapMany {
 
 }  // namespace primitive
 
-using Primitive =
-    std::variant<primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan,
-                 primitive::Argsort, primitive::Gather, primitive::Scatter, primitive::Concat,
-                 primitive::Gemm, primitive::Unfold, primitive::FoldWindows, primitive::MaxPool,
-                 primitive::Random, primitive::Transfer, primitive::Softmax, primitive::Convolution,
-                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany,
-                 primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
-                 primitive::LayerNorm, primitive::Attention, primitive::Ctc>;
+using Primitive = std::variant<
+    primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan, primitive::Argsort,
+    primitive::Gather, primitive::Scatter, primitive::Concat, primitive::Gemm, primitive::Unfold,
+    primitive::FoldWindows, primitive::MaxPool, primitive::Random, primitive::Transfer,
+    primitive::Softmax, primitive::Convolution, primitive::AveragePool, primitive::BatchNorm,
+    primitive::MapMany, primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
+    primitive::LayerNorm, primitive::Attention, primitive::Ctc, primitive::PoolRegions>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

@@ -15,7 +15,7 @@ constexpr std::array kPrimitiveNames{"map",         "reduce",       "arg_reduce"
                                      "convolution", "average_pool", "batch_norm",
                                      "map_many",    "factorize",    "solve_triangular",
                                      "fourier",     "layer_norm",   "attention",
-                                     "ctc"};
+                                     "ctc",         "pool_regions"};
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::int64_t distinct_bytes(const View& view) {

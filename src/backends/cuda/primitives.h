@@ -17,6 +17,7 @@ void run(Gpu& gpu, const primitive::Gemm& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Unfold& how, const Launch& work);
 void run(Gpu& gpu, const primitive::FoldWindows& how, const Launch& work);
 void run(Gpu& gpu, const primitive::MaxPool& how, const Launch& work);
+void run(Gpu& gpu, const primitive::PoolRegions& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Random& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Transfer& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work);

@@ -16,6 +16,7 @@ void run(const primitive::Gemm& gemm, const Launch& work);
 void run(const primitive::Unfold& unfold, const Launch& work);
 void run(const primitive::FoldWindows& fold, const Launch& work);
 void run(const primitive::MaxPool& pool, const Launch& work);
+void run(const primitive::PoolRegions& pool, const Launch& work);
 void run(const primitive::Random& random, const Launch& work);
 void run(const primitive::Transfer& transfer, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
