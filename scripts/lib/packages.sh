@@ -4,8 +4,9 @@
 library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev zlib1g-dev
   libdlpack-dev libxbyak-dev nlohmann-json3-dev)
 program_packages=("${library_packages[@]}" libcli11-dev)
-test_packages=("${program_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3
-  dataset-fashion-mnist)
+reference_packages=(g++ python3 python3-clang)
+test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
+  librapidcheck-dev dataset-fashion-mnist)
 lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck python3-venv)
 
 # Installs those of the given packages that are missing. It writes to standard error only.

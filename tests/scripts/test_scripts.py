@@ -127,4 +127,5 @@ class FunctionReportTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    # The other files of this folder too.
+    unittest.main(None, argv=["tests", "discover", "-s", str(Path(__file__).parent)])
