@@ -15,6 +15,7 @@ class ArrayOrScalar {
 
   /// Null for a number.
   const Array* array() const { return array_; }
+  /// The number, if it is one.
   Scalar scalar() const { return scalar_; }
 
  private:
@@ -22,11 +23,11 @@ class ArrayOrScalar {
   Scalar scalar_;
 };
 
+/// Arithmetic. Division is for floats only.
 Array operator-(const Array& x);
 Array operator+(const Array& a, ArrayOrScalar b);
 Array operator-(const Array& a, ArrayOrScalar b);
 Array operator*(const Array& a, ArrayOrScalar b);
-/// For floats only.
 Array operator/(const Array& a, ArrayOrScalar b);
 Array operator+(Scalar a, const Array& b);
 Array operator-(Scalar a, const Array& b);
@@ -60,6 +61,7 @@ Array operator!(const Array& x);
 Array operator&(const Array& a, const Array& b);
 Array operator|(const Array& a, const Array& b);
 
+/// For floats and integers.
 Array abs(const Array& x);
 Array square(const Array& x);
 /// NaN on either side gives NaN.
@@ -67,6 +69,7 @@ Array maximum(const Array& a, ArrayOrScalar b);
 Array minimum(const Array& a, ArrayOrScalar b);
 /// `a` where the bool condition holds, else `b`. Two numbers take the default dtype.
 Array where(const Array& condition, ArrayOrScalar a, ArrayOrScalar b);
+/// These give bool arrays.
 Array isnan(const Array& x);
 Array isfinite(const Array& x);
 
@@ -89,6 +92,7 @@ struct MatmulOptions {
 /// right.
 Array matmul(const Array& a, const Array& b, const MatmulOptions& options = {});
 
+/// For `allclose`. With `equal_nan`, NaN matches NaN.
 struct Tolerance {
   double rtol = 1e-5;
   double atol = 1e-8;

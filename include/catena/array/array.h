@@ -34,7 +34,9 @@ class Array {
     if (body_ != nullptr) detail::release(body_);
   }
 
+  /// False for `Array()`.
   bool defined() const { return body_ != nullptr; }
+  /// Where and how the elements lie.
   const Shape& shape() const { return view().shape; }
   const Strides& strides() const { return view().strides; }
   int ndim() const { return view().shape.ndim(); }
@@ -126,6 +128,7 @@ class Array {
   detail::ArrayBody* body_ = nullptr;
 };
 
+/// A list of arrays.
 using Arrays = std::vector<Array>;
 
 /// In NumPy's style, with the middle of long axes left out past 1,000 elements.

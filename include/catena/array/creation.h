@@ -12,6 +12,7 @@ namespace catena {
 
 /// An array whose elements are not set. Throws OutOfMemoryError.
 Array empty(const Shape& shape, Dtype dtype = config().dtype, Device device = config().device);
+/// Arrays with one value throughout.
 Array full(const Shape& shape, Scalar value, Dtype dtype = config().dtype,
            Device device = config().device);
 Array zeros(const Shape& shape, Dtype dtype = config().dtype, Device device = config().device);
@@ -23,6 +24,7 @@ Array full_like(const Array& model, Scalar value);
 Array zeros_like(const Array& model);
 Array ones_like(const Array& model);
 
+/// The identity matrix, (size, size).
 Array eye(std::int64_t size, Dtype dtype = config().dtype, Device device = config().device);
 
 /// From `start` up to, but without, `stop`. The dtype is int32 if all are integers that fit it,

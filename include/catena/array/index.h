@@ -24,6 +24,7 @@ inline Slice slice(std::optional<std::int64_t> start = {}, std::optional<std::in
   return {start, stop, step};
 }
 
+/// In an index, `newaxis` adds an axis of length 1, and `ellipsis` stands for all other axes.
 struct NewAxis {};
 struct Ellipsis {};
 inline constexpr NewAxis newaxis;    // NOLINT(readability-identifier-naming): NumPy's
@@ -32,6 +33,7 @@ inline constexpr Ellipsis ellipsis;  // NOLINT(readability-identifier-naming): N
 /// One item of an index: an integer, a slice, `newaxis`, `ellipsis`, an integer array or a mask.
 class Index {
  public:
+  /// What an index can hold.
   using Item = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array>;
 
   template <std::integral T>
@@ -43,6 +45,7 @@ class Index {
   Index(Ellipsis tag) : item_(tag) {}
   Index(Array positions) : item_(std::move(positions)) {}
 
+  /// What it holds.
   const Item& item() const { return item_; }
 
  private:

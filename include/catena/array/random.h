@@ -10,11 +10,13 @@
 // device. Dropout and initializers draw from it too.
 namespace catena {
 
+/// Starts the stream again from this seed.
 void seed(std::uint64_t value);
 
 /// Floats in [low, high).
 Array uniform(const Shape& shape, double low = 0, double high = 1, Dtype dtype = config().dtype,
               Device device = config().device);
+/// Normally distributed floats.
 Array normal(const Shape& shape, double mean = 0, double stddev = 1, Dtype dtype = config().dtype,
              Device device = config().device);
 /// Integers in [low, high).

@@ -21,6 +21,7 @@ Array mean(const Array& x, const Axes& axis = all_axes, const ReduceOptions& opt
 /// NaN wins. Throws ShapeError along an axis of length 0.
 Array max(const Array& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
 Array min(const Array& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
+/// Whether any, or all, of the elements are true.
 Array any(const Array& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
 Array all(const Array& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
 

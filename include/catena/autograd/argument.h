@@ -19,6 +19,7 @@ class Argument {
   const Variable* variable() const { return variable_; }
   /// Null for a number.
   const Array* array() const { return array_; }
+  /// The number, if it is one.
   Scalar scalar() const { return scalar_; }
 
  private:

@@ -28,6 +28,7 @@ class GraphNode {
   }
   ~GraphNode();
 
+  /// Whether there is a node.
   bool defined() const { return node_ != nullptr; }
   /// "_ + _", "|_|", "_ * (-2)", "_ + constant array", "relu".
   std::string label() const;
@@ -76,10 +77,12 @@ class Variable {
 
   /// Whether it has an array. A parameter has none until its shape is known.
   bool defined() const { return array().defined(); }
+  /// Its value.
   const Array& array() const { return array_.defined() || cell_ == nullptr ? array_ : shared(); }
   /// Rebinds a leaf or a constant. A gradient that no longer fits is dropped.
   void set_array(Array array);
 
+  /// Those of its array.
   const Shape& shape() const { return array().shape(); }
   int ndim() const { return array().ndim(); }
   std::int64_t size() const { return array().size(); }
@@ -90,6 +93,7 @@ class Variable {
     return array().item<T>();
   }
 
+  /// False for a constant.
   bool requires_grad() const { return cell_ != nullptr; }
   /// The function call that made this variable.
   GraphNode creator() const;
@@ -145,12 +149,14 @@ class Variable {
   detail::Cell* cell_ = nullptr;
 };
 
+/// A list of variables.
 using Variables = std::vector<Variable>;
 
 /// A leaf that shares the array and gets a gradient. An array that is not of floats gives a
 /// constant.
 Variable variable(Array array);
 
+/// Its values as text.
 std::string to_string(const Variable& x);
 std::ostream& operator<<(std::ostream& out, const Variable& x);
 

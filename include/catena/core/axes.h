@@ -17,6 +17,7 @@ class Axis {
   requires(!std::same_as<T, bool>) constexpr Axis(T axis)
       : axis_(std::in_range<int>(axis) ? static_cast<int>(axis) : INT_MAX) {}
 
+  /// The axis as it was given.
   constexpr int value() const { return axis_; }
 
  private:
@@ -37,6 +38,7 @@ class Axes {
     for (const int axis : axes) list_.push_back(axis);
   }
 
+  /// Whether it stands for every axis.
   bool is_all() const { return is_all_; }
   /// The axes as they were given; empty if `is_all()`.
   const Shape& list() const { return list_; }
@@ -46,6 +48,7 @@ class Axes {
   bool is_all_ = true;
 };
 
+/// Every axis, however many there are.
 inline constexpr Axes all_axes{};  // NOLINT(readability-identifier-naming): reads as a keyword
 
 }  // namespace catena

@@ -32,6 +32,7 @@ struct Config {
   std::optional<Dtype> product_dtype = {};
 };
 
+/// The settings of the calling thread.
 Config& config();
 
 /// Changes one setting and puts the old value back when it goes out of scope.
@@ -59,6 +60,7 @@ inline ConfigScope<bool> no_backprop_mode() {
   return using_config(&Config::enable_backprop, false);
 }
 
+/// Records the graph again, inside a `no_backprop_mode`.
 inline ConfigScope<bool> force_backprop_mode() {
   return using_config(&Config::enable_backprop, true);
 }

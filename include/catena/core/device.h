@@ -11,6 +11,7 @@ namespace catena {
 /// shows when it is first used, by a DeviceError that says what is missing.
 class Device {
  public:
+  /// The back ends.
   enum class Kind : std::uint8_t { cpu, cuda };
 
   /// The CPU.
@@ -22,6 +23,7 @@ class Device {
   /// Throws DeviceError for an index outside 0 to 254, or other than 0 for the CPU.
   Device(Kind kind, int index);
 
+  /// "cuda:1" has the kind `cuda` and the index 1.
   constexpr Kind kind() const { return is_cpu() ? Kind::cpu : Kind::cuda; }
   constexpr int index() const { return is_cpu() ? 0 : code_ - 1; }
   constexpr bool is_cpu() const { return code_ == 0; }

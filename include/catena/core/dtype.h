@@ -11,6 +11,7 @@
 
 namespace catena {
 
+/// The type of an array's elements. Each is a name of the namespace too: `catena::float32`.
 enum class Dtype : std::uint8_t {
   bool_,  // NOLINT(readability-identifier-naming): NumPy's spelling
   int8,
@@ -25,6 +26,7 @@ enum class Dtype : std::uint8_t {
 };
 using enum Dtype;
 
+/// Bool is neither.
 constexpr bool is_floating(Dtype dtype) { return dtype >= float16; }
 constexpr bool is_integer(Dtype dtype) { return dtype >= int8 && dtype <= int64; }
 
@@ -48,6 +50,7 @@ concept Element = std::same_as<T, bool> || std::same_as<T, std::uint8_t> ||
                   std::same_as<T, Float16> || std::same_as<T, BFloat16> || std::same_as<T, float> ||
                   std::same_as<T, double>;
 
+/// The dtype whose elements have this C++ type.
 template <Element T>
 constexpr Dtype dtype_of() {
   if constexpr (std::same_as<T, bool>) return bool_;

@@ -49,6 +49,7 @@ struct NanError : Error {
   using Error::Error;
 };
 
+/// An allocation that the host or a GPU cannot serve.
 struct OutOfMemoryError : Error {
   using Error::Error;
 };

@@ -26,6 +26,7 @@ struct Float16 {
     bits = static_cast<std::uint16_t>(result | (word >> 16 & 0x8000U));
   }
 
+  /// Exact.
   operator float() const {
     const std::uint32_t magnitude = bits & 0x7FFFU;
     const auto subnormal = std::bit_cast<std::uint32_t>(
@@ -49,6 +50,7 @@ struct BFloat16 {
     bits = static_cast<std::uint16_t>((is_nan ? word | 0x400000U : rounded) >> 16);
   }
 
+  /// Exact.
   operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 

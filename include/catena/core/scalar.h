@@ -18,8 +18,10 @@ class Scalar {
   constexpr Scalar(T value)
       : bits_(std::bit_cast<std::int64_t>(static_cast<double>(value))), is_integer_(false) {}
 
+  /// Whether it is held as an integer.
   constexpr bool is_integer() const { return is_integer_; }
 
+  /// An integer beyond 2^53 is rounded.
   constexpr double to_double() const {
     return is_integer_ ? static_cast<double>(bits_) : std::bit_cast<double>(bits_);
   }

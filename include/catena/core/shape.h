@@ -22,6 +22,7 @@ class Shape {
     for (const std::int64_t length : lengths) push_back(length);
   }
 
+  /// The number of axes.
   int ndim() const { return static_cast<int>(ndim_); }
 
   /// The length of an axis from 0 to ndim() - 1, unchecked.
@@ -31,9 +32,11 @@ class Shape {
   /// The length of an axis, counted from the end if negative. Throws AxisError.
   std::int64_t at(int axis) const;
 
+  /// The lengths as a range.
   const std::int64_t* begin() const { return lengths_.data(); }
   const std::int64_t* end() const { return lengths_.data() + ndim_; }
 
+  /// Add or remove an axis. One more than `kMaxDims` throws ShapeError.
   void push_back(std::int64_t length) {
     if (ndim_ == kMaxDims) throw_too_many_axes();
     lengths_[ndim_++] = length;
@@ -44,6 +47,7 @@ class Shape {
   /// The number of elements. Throws ShapeError for a negative length or past 2^59 elements.
   std::int64_t elements() const;
 
+  /// Whether the lengths are the same.
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.ndim_ != b.ndim_) return false;
     for (int axis = 0; axis < a.ndim_; ++axis) {

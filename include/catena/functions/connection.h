@@ -26,6 +26,7 @@ struct EmbedIDFunctionOptions {
 Variable embed_id(const Variable& ids, const Variable& w,
                   const EmbedIDFunctionOptions& options = {});
 
+/// The cell and the output of an LSTM.
 struct LSTMState {
   Variable c;
   Variable h;

@@ -13,6 +13,7 @@ namespace catena {
 
 /// Broadcasts one or more variables against each other.
 Variables broadcast(const Variables& xs);
+/// Repeats x to fill a shape, without a copy.
 Variable broadcast_to(const Variable& x, const Shape& shape);
 /// The adjoint of `broadcast_to`, for floats.
 Variable sum_to(const Variable& x, const Shape& shape);
@@ -21,9 +22,11 @@ Variable sum_to(const Variable& x, const Shape& shape);
 Variable reshape(const Variable& x, const Shape& shape);
 /// Removes the given axes, which must have length 1, or by default all of length 1.
 Variable squeeze(const Variable& x, const Axes& axis = all_axes);
+/// Adds an axis of length 1.
 Variable expand_dims(const Variable& x, Axis axis);
 /// Puts the axes in the given order, or reverses them.
 Variable transpose(const Variable& x, const Axes& axes = all_axes);
+/// Exchanges two axes.
 Variable swapaxes(const Variable& x, Axis axis1, Axis axis2);
 
 /// Joins along an existing axis. The default is 1, as in Chainer.

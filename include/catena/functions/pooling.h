@@ -18,6 +18,7 @@ struct MaxPoolingOptions {
 /// Padding is never selected. NaN wins, and a tie goes to the first element of the window.
 Variable max_pooling_2d(const Variable& x, Size2 ksize, const MaxPoolingOptions& options = {});
 
+/// The maxima of the windows, and where they were.
 struct PooledWithIndices {
   Variable y;
   /// The int64 row-major position of each maximum within its window.

@@ -8,6 +8,7 @@
 // These take floats. A repeated or out-of-range axis throws AxisError.
 namespace catena {
 
+/// The sum and the mean over the given axes, or by default over all.
 Variable sum(const Variable& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
 Variable mean(const Variable& x, const Axes& axis = all_axes, const ReduceOptions& options = {});
 /// The weighted mean. `weights` has x's shape, or is 1-D along the one axis given.

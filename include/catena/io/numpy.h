@@ -18,6 +18,7 @@ struct SaveOptions {
   bool compression = false;
 };
 
+/// Write one array as an .npy file, or several by name as an .npz file.
 void save_npy(const std::string& path, const Array& array);
 void save_npz(const std::string& path, const NamedArrays& arrays, const SaveOptions& options = {});
 

@@ -53,6 +53,7 @@ class Parameter : public Variable {
   std::shared_ptr<State> state_;
 };
 
+/// A list of parameters.
 using Parameters = std::vector<Parameter>;
 
 }  // namespace catena

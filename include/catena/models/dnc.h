@@ -45,10 +45,12 @@ struct DNCState {
   }
 };
 
+/// The output of a DNC, and its state afterwards.
 struct DNCResult {
   Variable y;
   DNCState state;
 
+  /// For `static_graph`.
   template <class Self = DNCResult>
   auto fields() {
     Self& self = *this;
@@ -73,6 +75,7 @@ class DNC : public Link {
   /// One or more steps, from xs (time, batch, in) to y (time, batch, out).
   DNCResult operator()(const DNCState& first, const Variable& xs) const;
 
+  /// What it was built with.
   const DNCOptions& options() const { return options_; }
 
  private:

@@ -20,6 +20,7 @@ struct StaticGraphOptions {
   std::int64_t max_plans = 32;
 };
 
+/// What a StaticGraph has done so far.
 struct StaticGraphStatistics {
   std::int64_t calls = 0;
   /// How many plans were made, and how many are kept.
@@ -60,6 +61,7 @@ class StaticGraphBase {
  public:
   /// The plan that ran last, as text with a line for each task. Empty before the first call.
   std::string plan() const;
+  /// Counts of calls, plans and tasks.
   StaticGraphStatistics statistics() const;
   /// Drops all plans and their memory, so that the next call sees captured values anew.
   void reset() const;
