@@ -66,17 +66,16 @@ bool computes_in_float64(const Launch& work) {
 bool calls_libmvec(const Program& program, const Launch& work) {
   for (const Instruction& step : program.schedule().code) {
     switch (step.op) {
-      case Op::sin:
-      case Op::cos:
-      case Op::pow: return true;
       case Op::exp:
       case Op::log:
       case Op::tanh:
       case Op::sigmoid:
       case Op::softplus:
+      case Op::log1p:
         if (computes_in_float64(work)) return true;
         break;
-      default: break;
+      default:
+        if (cost_of(step.op) >= cost_of(Op::sin)) return true;
     }
   }
   return false;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
+#include <numbers>
 #include <optional>
 
 #include "core/checks.h"
@@ -12,6 +14,30 @@ namespace {
 
 using Gradient = std::optional<Expr>;
 
+/// `exp(-a^2)`.
+Expr bell(Expr a) { return exp(-multiply_or_zero(a, a)); }
+
+Expr normal_density(Expr a) {
+  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * exp(multiply_or_zero(-0.5 * a, a));
+}
+
+/// Far out the plain form cancels, and erfcx's continued fraction takes its place.
+Expr erfcx_remainder_slope(Expr a, Expr y) {
+  constexpr double kFar = 10;
+  const Expr far = maximum(a, kFar);
+  Expr fraction = far;
+  for (int k = 9; k > 2; --k) fraction = far + 0.5 * k / fraction;
+  return where(a > kFar, 2 * y * (y - 1 / fraction), 2 * multiply_or_zero(y, a + y) - 1);
+}
+
+/// The density over ndtr, both of which vanish on the left.
+Expr log_ndtr_slope(Expr a) {
+  const Expr left = -minimum(a, 0);
+  const Expr right = maximum(a, 0);
+  const Expr remainder = operation(Op::erfcx_remainder, left * (1 / std::numbers::sqrt2));
+  return where(a < 0, left + std::numbers::sqrt2 * remainder, normal_density(right) / ndtr(right));
+}
+
 /// The gradients of the operands of `y = op(a, b, c)`, given y's gradient g.
 ///
 /// A rule reads y rather than an operand where it can, since the next function often keeps y
@@ -20,6 +46,7 @@ using Gradient = std::optional<Expr>;
 std::array<Gradient, 3> rule(Op op, Expr a, Expr b, Expr y, Expr g) {
   const auto times = multiply_or_zero;
   const auto over = divide_or_zero;
+  constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;
   switch (op) {
     case Op::negate: return {-g};
     case Op::abs: return {g * operation(Op::sign, a)};
@@ -34,6 +61,36 @@ std::array<Gradient, 3> rule(Op op, Expr a, Expr b, Expr y, Expr g) {
     case Op::softplus: return {g * sigmoid(a)};
     case Op::sin: return {g * cos(a)};
     case Op::cos: return {-g * sin(a)};
+    case Op::tan: return {g * (1 + y * y)};
+    case Op::arcsin: return {over(g, sqrt((1 - a) * (1 + a)))};
+    case Op::arccos: return {over(-g, sqrt((1 - a) * (1 + a)))};
+    case Op::arctan: return {over(g, 1 + times(a, a))};
+    case Op::sinh: return {times(g, cosh(a))};
+    case Op::cosh: return {times(g, sinh(a))};
+    case Op::arcsinh: return {over(g, hypot(a, 1))};
+    case Op::arccosh: return {over(over(g, sqrt(a - 1)), sqrt(a + 1))};
+    case Op::arctanh: return {over(g, (1 - a) * (1 + a))};
+    case Op::expm1: return {times(g, exp(a))};
+    case Op::log1p: return {over(g, 1 + a)};
+    case Op::log2: return {over(std::numbers::log2e * g, a)};
+    case Op::log10: return {over(std::numbers::log10e * g, a)};
+    case Op::erf: return {times(kErfSlope * g, bell(a))};
+    case Op::erfc: return {times(-kErfSlope * g, bell(a))};
+    case Op::erfcx: return {times(-2 * g, times(operation(Op::erfcx_remainder, a), y))};
+    case Op::erfcx_remainder: return {times(g, erfcx_remainder_slope(a, y))};
+    case Op::erfinv: return {times(1 / kErfSlope * g, exp(times(y, y)))};
+    case Op::ndtr: return {times(g, normal_density(a))};
+    case Op::log_ndtr: return {times(g, log_ndtr_slope(a))};
+    case Op::lgamma: return {times(g, digamma(a))};
+    case Op::polygamma: return {Gradient(), times(g, polygamma(a + 1, b))};
+    case Op::zeta:
+      return {times(g, std::numeric_limits<double>::quiet_NaN()), times(-g * a, zeta(a + 1, b))};
+    case Op::fmod: return {g, times(-g, round((a - y) / b))};
+    case Op::hypot: return {times(g, over(a, y)), times(g, over(b, y))};
+    case Op::arctan2: {
+      const Expr radius = hypot(a, b);
+      return {times(over(g, radius), over(b, radius)), times(over(-g, radius), over(a, radius))};
+    }
     case Op::add: return {g, g};
     case Op::subtract: return {g, -g};
     case Op::multiply: return {g * b, g * a};

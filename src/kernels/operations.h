@@ -23,11 +23,40 @@
   ROW(softplus,         1, false, math::softplus(a))                                 \
   ROW(sin,              1, false, math::sin(a))                                      \
   ROW(cos,              1, false, math::cos(a))                                      \
+  ROW(floor,            1, false, math::floor(a))                                    \
+  ROW(round,            1, false, math::round(a))                                    \
+  ROW(tan,              1, false, math::tan(a))                                      \
+  ROW(arcsin,           1, false, math::asin(a))                                     \
+  ROW(arccos,           1, false, math::acos(a))                                     \
+  ROW(arctan,           1, false, math::atan(a))                                     \
+  ROW(sinh,             1, false, math::sinh(a))                                     \
+  ROW(cosh,             1, false, math::cosh(a))                                     \
+  ROW(arcsinh,          1, false, math::asinh(a))                                    \
+  ROW(arccosh,          1, false, math::acosh(a))                                    \
+  ROW(arctanh,          1, false, math::atanh(a))                                    \
+  ROW(expm1,            1, false, math::expm1(a))                                    \
+  ROW(log1p,            1, false, math::log1p(a))                                    \
+  ROW(log2,             1, false, math::log2(a))                                     \
+  ROW(log10,            1, false, math::log10(a))                                    \
+  ROW(erf,              1, false, math::erf(a))                                      \
+  ROW(erfc,             1, false, math::erfc(a))                                     \
+  ROW(erfcx,            1, false, math::erfcx(a))                                    \
+  ROW(erfcx_remainder,  1, false, math::erfcx_remainder(a))                          \
+  ROW(ndtr,             1, false, math::ndtr(a))                                     \
+  ROW(log_ndtr,         1, false, math::log_ndtr(a))                                 \
+  ROW(lgamma,           1, false, math::lgamma(a))                                   \
   ROW(add,              2, true,  a + b)                                             \
   ROW(subtract,         2, true,  a - b)                                             \
   ROW(multiply,         2, true,  a * b)                                             \
   ROW(divide,           2, false, a / b)                                             \
   ROW(pow,              2, false, math::pow(a, b))                                   \
+  ROW(fmod,             2, false, math::fmod(a, b))                                  \
+  ROW(arctan2,          2, false, math::atan2(a, b))                                 \
+  ROW(hypot,            2, false, math::hypot(a, b))                                 \
+  ROW(polygamma,        2, false, math::polygamma(a, b))                             \
+  ROW(zeta,             2, false, math::zeta(a, b))                                  \
+  /* b is 1 - |a|, which may be known more exactly than a. */                        \
+  ROW(erfinv,           2, false, math::erfinv(a, b))                                \
   ROW(maximum,          2, true,  a != a ? a : a > b ? a : b)                        \
   ROW(minimum,          2, true,  a != a ? a : a < b ? a : b)                        \
   ROW(equal,            2, true,  a == b ? one : zero)                               \
@@ -76,15 +105,34 @@ constexpr std::int64_t cost_of(Op op) {
     case Op::rsqrt:
     case Op::divide:
     case Op::divide_or_zero: return 8;
-    case Op::exp:
-    case Op::log:
-    case Op::tanh:
-    case Op::sigmoid:
-    case Op::softplus:
-    case Op::sin:
-    case Op::cos:
-    case Op::pow: return 16;
-    default: return 1;
+    case Op::negate:
+    case Op::abs:
+    case Op::sign:
+    case Op::square:
+    case Op::relu:
+    case Op::floor:
+    case Op::round:
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+    case Op::maximum:
+    case Op::minimum:
+    case Op::equal:
+    case Op::not_equal:
+    case Op::less:
+    case Op::less_equal:
+    case Op::if_positive:
+    case Op::multiply_or_zero:
+    case Op::where:
+    case Op::add_product:
+    case Op::subtract_product: return 1;
+    case Op::log_ndtr:
+    case Op::lgamma:
+    case Op::fmod:
+    case Op::polygamma:
+    case Op::zeta:
+    case Op::erfinv: return 64;
+    default: return 16;
   }
 }
 

@@ -29,8 +29,29 @@ FROM_LIBM(tanh)
 FROM_LIBM(sin)
 FROM_LIBM(cos)
 FROM_LIBM(fabs)
-float powf(float, float);
-double pow(double, double);
+FROM_LIBM(tan)
+FROM_LIBM(asin)
+FROM_LIBM(acos)
+FROM_LIBM(atan)
+FROM_LIBM(sinh)
+FROM_LIBM(cosh)
+FROM_LIBM(asinh)
+FROM_LIBM(acosh)
+FROM_LIBM(atanh)
+FROM_LIBM(expm1)
+FROM_LIBM(log2)
+FROM_LIBM(log10)
+FROM_LIBM(erf)
+FROM_LIBM(erfc)
+FROM_LIBM(floor)
+FROM_LIBM(rint)
+#define OF_TWO_FROM_LIBM(name) \
+  float name##f(float, float); \
+  double name(double, double);
+OF_TWO_FROM_LIBM(pow)
+OF_TWO_FROM_LIBM(fmod)
+OF_TWO_FROM_LIBM(atan2)
+OF_TWO_FROM_LIBM(hypot)
 double frexp(double, int*);
 double ldexp(double, int);
 }

@@ -16,6 +16,8 @@ Variable add(const Argument& a, const Argument& b);
 Variable subtract(const Argument& a, const Argument& b);
 Variable multiply(const Argument& a, const Argument& b);
 Variable divide(const Argument& a, const Argument& b);
+/// `floor(a / b)`, the `//` operator. It passes no gradient.
+Variable floor_divide(const Argument& a, const Argument& b);
 /// `base ** exponent`. Where the function is smooth at a base of 0, so are its derivatives.
 Variable power(const Argument& base, const Argument& exponent);
 

@@ -38,6 +38,8 @@ class Expr {
   unsigned trace_;
 };
 
+// Each is the function of that name in functions/math.h, activation.h or arithmetic.h. The other
+// activations take an Expr in functions/activation.h.
 Expr abs(Expr x);
 Expr square(Expr x);
 Expr sqrt(Expr x);
@@ -50,6 +52,43 @@ Expr softplus(Expr x);
 Expr relu(Expr x);
 Expr sin(Expr x);
 Expr cos(Expr x);
+Expr sign(Expr x);
+Expr ceil(Expr x);
+Expr fix(Expr x);
+Expr floor(Expr x);
+Expr round(Expr x);
+Expr tan(Expr x);
+Expr arcsin(Expr x);
+Expr arccos(Expr x);
+Expr arctan(Expr x);
+Expr sinh(Expr x);
+Expr cosh(Expr x);
+Expr arcsinh(Expr x);
+Expr arccosh(Expr x);
+Expr arctanh(Expr x);
+Expr expm1(Expr x);
+Expr log1p(Expr x);
+Expr log2(Expr x);
+Expr log10(Expr x);
+Expr erf(Expr x);
+Expr erfc(Expr x);
+Expr erfcx(Expr x);
+Expr ndtr(Expr x);
+Expr log_ndtr(Expr x);
+Expr lgamma(Expr x);
+Expr erfinv(Expr x);
+Expr erfcinv(Expr x);
+Expr ndtri(Expr x);
+Expr digamma(Expr x);
+Expr polygamma(Expr n, Expr x);
+/// The gradient of `x` is NaN: only `q` has one.
+Expr zeta(Expr x, Expr q);
+Expr arctan2(Expr y, Expr x);
+Expr hypot(Expr a, Expr b);
+Expr fmod(Expr x, Expr divisor);
+Expr floor_divide(Expr a, Expr b);
+Expr clip(Expr x, Expr x_min, Expr x_max);
+Expr linear_interpolate(Expr p, Expr x, Expr y);
 Expr pow(Expr base, Expr exponent);
 Expr maximum(Expr a, Expr b);
 Expr minimum(Expr a, Expr b);

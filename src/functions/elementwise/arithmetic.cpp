@@ -42,6 +42,13 @@ Variable divide(const Argument& a, const Argument& b) {
   return apply_operator(formula, a, b);
 }
 
+Variable floor_divide(const Argument& a, const Argument& b) {
+  static const Formula formula{"floor_divide",
+                               program_of([](Expr x, Expr y) { return floor_divide(x, y); }),
+                               Takes::floats, Notation::infix("//")};
+  return apply_operator(formula, a, b);
+}
+
 Variable power(const Argument& base, const Argument& exponent) {
   static const Formula general{"pow", program_of(Op::pow), Takes::floats, Notation::infix("**")};
   static const Formula squared{"pow", program_of([](Expr x, Expr /*two*/) { return square(x); }),

@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
+#include <type_traits>
 
 #include "backends/cpu/isa/simd.h"
 
-// The prelude of the operations' table, on whole registers. exp, log, tanh, sigmoid and softplus
-// of float are our own: branch-free, within 3 ulp, and right at zeros, infinities and NaN.
+// The prelude of the operations' table, on whole registers. exp, log, log1p, tanh, sigmoid and
+// softplus of float are our own: branch-free, within 3 ulp, and right at zeros, infinities and NaN.
 namespace catena::cpu::CATENA_ISA::math {
 
 using Floats = Vector<float>;
@@ -25,23 +26,59 @@ inline Longs abs(Longs x) { return x < 0 ? -x : x; }
 #if defined(__AVX512F__)
 inline Floats sqrt(Floats x) { return _mm512_maskz_sqrt_ps(0xFFFF, x); }
 inline Doubles sqrt(Doubles x) { return _mm512_maskz_sqrt_pd(0xFF, x); }
+inline Floats floor(Floats x) { return _mm512_maskz_roundscale_ps(0xFFFF, x, _MM_FROUND_FLOOR); }
+inline Doubles floor(Doubles x) { return _mm512_maskz_roundscale_pd(0xFF, x, _MM_FROUND_FLOOR); }
+inline Floats round(Floats x) { return _mm512_maskz_roundscale_ps(0xFFFF, x, _MM_FROUND_NINT); }
+inline Doubles round(Doubles x) { return _mm512_maskz_roundscale_pd(0xFF, x, _MM_FROUND_NINT); }
+inline bool any(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)) != 0; }
 #define CATENA_MVEC_FLOATS "_ZGVeN16"
 #define CATENA_MVEC_DOUBLES "_ZGVeN8"
 #elif defined(__AVX2__)
 inline Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
 inline Doubles sqrt(Doubles x) { return _mm256_sqrt_pd(x); }
+inline Floats floor(Floats x) { return _mm256_round_ps(x, _MM_FROUND_FLOOR); }
+inline Doubles floor(Doubles x) { return _mm256_round_pd(x, _MM_FROUND_FLOOR); }
+inline Floats round(Floats x) { return _mm256_round_ps(x, _MM_FROUND_NINT); }
+inline Doubles round(Doubles x) { return _mm256_round_pd(x, _MM_FROUND_NINT); }
+inline bool any(Ints mask) { return _mm256_movemask_ps(Floats(mask)) != 0; }
 #define CATENA_MVEC_FLOATS "_ZGVdN8"
 #define CATENA_MVEC_DOUBLES "_ZGVdN4"
+#else
+inline bool any(Ints mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
 #endif
+
+inline bool any(Longs mask) { return any(Ints(mask)); }
+
+#define CATENA_BY_LANE(name, function)                      \
+  template <class V, class... Others>                       \
+  [[gnu::noinline]] V name(V x, Others... others) {         \
+    for (unsigned i = 0; i < sizeof x / sizeof x[0]; ++i) { \
+      x[i] = std::function(x[i], others[i]...);             \
+    }                                                       \
+    return x;                                               \
+  }
+CATENA_BY_LANE(fmod, fmod)
+
+// The library's functions of one operand that serve both floats and doubles.
+// clang-format off
+#define CATENA_LIBRARY_FUNCTIONS(F)                                              \
+  F(sin) F(cos) F(tan) F(asin) F(acos) F(atan) F(sinh) F(cosh) F(asinh) F(acosh) \
+  F(atanh) F(expm1) F(log2) F(log10) F(erf) F(erfc)
+// clang-format on
 
 #if defined(CATENA_MVEC_FLOATS)
 
 // glibc's libmvec, by the names that the x86-64 vector ABI gives its functions.
-Floats sin(Floats x) asm(CATENA_MVEC_FLOATS "v_sinf");
-Floats cos(Floats x) asm(CATENA_MVEC_FLOATS "v_cosf");
+#define CATENA_FROM_MVEC(name)                                  \
+  Floats name(Floats x) asm(CATENA_MVEC_FLOATS "v_" #name "f"); \
+  Doubles name(Doubles x) asm(CATENA_MVEC_DOUBLES "v_" #name);
+CATENA_LIBRARY_FUNCTIONS(CATENA_FROM_MVEC)
+#undef CATENA_FROM_MVEC
+Floats atan2(Floats y, Floats x) asm(CATENA_MVEC_FLOATS "vv_atan2f");
+Floats hypot(Floats x, Floats y) asm(CATENA_MVEC_FLOATS "vv_hypotf");
 Floats library_pow(Floats x, Floats y) asm(CATENA_MVEC_FLOATS "vv_powf");
-Doubles sin(Doubles x) asm(CATENA_MVEC_DOUBLES "v_sin");
-Doubles cos(Doubles x) asm(CATENA_MVEC_DOUBLES "v_cos");
+Doubles atan2(Doubles y, Doubles x) asm(CATENA_MVEC_DOUBLES "vv_atan2");
+Doubles hypot(Doubles x, Doubles y) asm(CATENA_MVEC_DOUBLES "vv_hypot");
 Doubles pow(Doubles x, Doubles y) asm(CATENA_MVEC_DOUBLES "vv_pow");
 Doubles exp(Doubles x) asm(CATENA_MVEC_DOUBLES "v_exp");
 Doubles log(Doubles x) asm(CATENA_MVEC_DOUBLES "v_log");
@@ -94,25 +131,24 @@ inline Floats pow(Floats x, Floats y) { return library_pow(x, y); }
 
 #else
 
-#define CATENA_BY_LANE(name)                                \
-  template <class V, class... Others>                       \
-  V name(V x, Others... others) {                           \
-    for (unsigned i = 0; i < sizeof x / sizeof x[0]; ++i) { \
-      x[i] = std::name(x[i], others[i]...);                 \
-    }                                                       \
-    return x;                                               \
-  }
-CATENA_BY_LANE(sqrt)
-CATENA_BY_LANE(sin)
-CATENA_BY_LANE(cos)
-CATENA_BY_LANE(pow)
-CATENA_BY_LANE(exp)
-CATENA_BY_LANE(log)
-CATENA_BY_LANE(log1p)
-CATENA_BY_LANE(tanh)
-#undef CATENA_BY_LANE
+#define CATENA_FROM_LIBM(name) CATENA_BY_LANE(name, name)
+CATENA_LIBRARY_FUNCTIONS(CATENA_FROM_LIBM)
+CATENA_FROM_LIBM(sqrt)
+CATENA_FROM_LIBM(floor)
+CATENA_FROM_LIBM(atan2)
+CATENA_FROM_LIBM(hypot)
+CATENA_FROM_LIBM(pow)
+CATENA_FROM_LIBM(exp)
+CATENA_FROM_LIBM(log)
+CATENA_FROM_LIBM(log1p)
+CATENA_FROM_LIBM(tanh)
+CATENA_BY_LANE(round, nearbyint)
+#undef CATENA_FROM_LIBM
 
 #endif
+
+#undef CATENA_LIBRARY_FUNCTIONS
+#undef CATENA_BY_LANE
 
 // ln 2 in two parts, the first short enough that its product with an exponent is exact.
 inline constexpr float kLn2High = 0x1.62e4p-1F;
@@ -186,10 +222,10 @@ struct ExpParts {
   return x > 0.F ? (x == kInfinity ? x : y) : at_edge;
 }
 
-/// For x from 0 to 1.
 [[gnu::always_inline]] inline Floats log1p(Floats x) {
   const Floats rounded = x + 1.F;
-  return log(rounded) + (x - (rounded - 1.F)) / rounded;
+  const Floats lost = (x - (rounded - 1.F)) / rounded;  // NaN at -1 and at infinity
+  return rounded == 1.F ? x : log(rounded) + (abs(lost) < 1.F ? lost : Floats{});
 }
 
 template <class V>
@@ -202,5 +238,8 @@ template <class V>
 [[gnu::always_inline]] inline V softplus(V x) {
   return (x < 0 ? V{} : x) + log1p(exp(-abs(x)));
 }
+
+template <class V>
+using Element = std::remove_cvref_t<decltype(V{}[0])>;
 
 }  // namespace catena::cpu::CATENA_ISA::math

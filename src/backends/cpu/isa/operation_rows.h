@@ -6,6 +6,12 @@
 // Each row of the operations' table as a type.
 namespace catena::cpu::CATENA_ISA {
 
+#define CATENA_INLINE [[gnu::always_inline]] inline
+#define CATENA_APART [[gnu::noinline]]
+#include "backends/cuda/device/special.cuh"
+#undef CATENA_APART
+#undef CATENA_INLINE
+
 // NOLINTBEGIN(misc-redundant-expression, readability-identifier-naming)
 namespace row {
 #define CATENA_ROW(name, operands, for_integers, value)                                      \
