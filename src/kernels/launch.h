@@ -220,6 +220,9 @@ struct Fourier {
 /// Contiguous x -> contiguous out, along the last axis.
 struct Softmax {
   bool log;
+  /// Gives (peak, total) instead, in the dtype of the computation: the maximum of each row, and
+  /// the sum of `exp(x - peak)`.
+  bool only_totals = false;
   bool operator==(const Softmax&) const = default;
 };
 
@@ -259,7 +262,7 @@ struct BatchNorm {
 };
 
 /// Along the last axis of contiguous x. `scale` is `1 / sqrt(variance + eps)`, and it and `mean`
-/// have an element for each row. All are contiguous, and of one dtype.
+/// have an element for each row. All are contiguous, not empty, and float32 or float64.
 struct LayerNorm {
   /// (x, gamma, beta) -> (y, mean, scale), or for the gradient
   /// (x, gy, gamma, mean, scale) -> (gx, ggamma, gbeta).
@@ -271,8 +274,9 @@ struct LayerNorm {
 };
 
 /// softmax(scale q k' + bias) v, without the matrix of scores. Arrays are (batch, heads, length,
-/// features), with adjacent features. The bias is (batch, heads, queries, keys), at any strides.
-/// `totals`, contiguous (batch, heads, queries), holds the logsumexp of each row of scores.
+/// features), not empty, with adjacent features. The bias is (batch, heads, queries, keys), at any
+/// strides. `totals` is room for what the gradient needs to know of each row of scores: contiguous
+/// (2, batch, heads, queries), in the dtype of the computation.
 struct Attention {
   /// (q, k, v, [bias]) -> (y, totals), or for the gradient
   /// (q, k, v, y, gy, totals, [bias]) -> (gq, gk, gv).

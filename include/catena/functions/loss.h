@@ -20,6 +20,8 @@ struct SoftmaxCrossEntropyOptions {
   std::int64_t ignore_label = -1;
   Reduce reduce = Reduce::mean;
   SoftTargetLoss soft_target_loss = SoftTargetLoss::cross_entropy;
+  /// The share of each target, from 0 to 1, that is spread evenly over all classes.
+  double label_smoothing = 0;
 };
 
 /// The cross entropy of the softmax of x (batch, classes, ...) with integer labels t (batch, ...),

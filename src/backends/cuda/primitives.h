@@ -21,6 +21,7 @@ void run(Gpu& gpu, const primitive::PoolRegions& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Random& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Transfer& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work);
+void run(Gpu& gpu, const primitive::LayerNorm& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Convolution& how, const Launch& work);
 void run(Gpu& gpu, const primitive::AveragePool& how, const Launch& work);
 void run(Gpu& gpu, const primitive::BatchNorm& how, const Launch& work);

@@ -10,6 +10,7 @@
 #include "catena/functions/fuse.h"
 #include "catena/functions/manipulation.h"
 #include "catena/functions/reduction.h"
+#include "functions/activation/normalizer.h"
 #include "functions/reduction/axes.h"
 #include "kernels/tracer.h"
 
@@ -20,37 +21,20 @@ using primitive::Fold;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// `x - peak`, where a peak of inf meets itself as 0, and a peak of -inf leaves all masked.
-Expr shifted(Expr x, Expr peak) {
-  return where(x == peak, where(peak > -kInfinity, 0, x), x - peak);
+bool is_last_axis(const Array& x, AxisMask axes) {
+  return x.ndim() != 0 && axes == 1U << (x.ndim() - 1) && x.size() != 0;
 }
-
-/// The maximum over some axes, and the sum of `exp(x - peak)`, in at least float32.
-struct Normalizer {
-  Normalizer(const char* function, const Array& x, AxisMask axes)
-      : peak(x.size() == 0 ? full(reduced_shape(x.shape(), axes, true), -kInfinity,
-                                  compute_dtype(x.dtype()), x.device())
-                           : reduce(function, Fold::max, x, axes, true, compute_dtype(x.dtype()))),
-        total(empty_like(peak)) {
-    const Program& terms = program_of([](Expr v, Expr top) { return exp(shifted(v, top)); });
-    launch(primitive::Map{&terms, 0, true}, {x, peak}, {total});
-  }
-
-  Array peak;
-  Array total;
-};
 
 Array normalized(const char* function, const Array& x, AxisMask axes, bool takes_log) {
   require_floating(function, x.dtype());
-  if (x.ndim() != 0 && axes == 1U << (x.ndim() - 1) && x.size() != 0) {
+  if (is_last_axis(x, axes)) {
     Array y = allocate(x.shape(), x.dtype(), x.device());
     if (try_launch(primitive::Softmax{takes_log}, {x.contiguous()}, {y})) return y;
   }
   const Program& plain = program_of(
       [](Expr v, Expr peak, Expr total) { return divide_or_zero(exp(shifted(v, peak)), total); });
-  const Program& logarithm = program_of([](Expr v, Expr peak, Expr total) {
-    return shifted(v, peak) - where(total == 0, 0, log(total));
-  });
+  const Program& logarithm = program_of(
+      [](Expr v, Expr peak, Expr total) { return Normalizer::log_share(v, peak, total); });
   const Normalizer norm(function, x, axes);
   return map(function, takes_log ? logarithm : plain, {x, norm.peak, norm.total}, x.dtype());
 }
@@ -69,6 +53,20 @@ Variable softmax_over(const Variable& x, AxisMask axes) {
 }
 
 }  // namespace
+
+Normalizer::Normalizer(const char* function, const Array& x, AxisMask axes)
+    : total(allocate(reduced_shape(x.shape(), axes, true), compute_dtype(x.dtype()), x.device())) {
+  if (is_last_axis(x, axes) && x.is_contiguous()) {
+    peak = empty_like(total);
+    if (try_launch(primitive::Softmax{.log = true, .only_totals = true}, {x}, {peak, total}))
+      return;
+  }
+  peak = x.size() == 0 ? full(total.shape(), -kInfinity, total.dtype(), x.device())
+                       : reduce(function, Fold::max, x, axes, true, total.dtype());
+  total = empty_like(peak);
+  const Program& terms = program_of([](Expr v, Expr top) { return exp(shifted(v, top)); });
+  launch(primitive::Map{&terms, 0, true}, {x, peak}, {total});
+}
 
 Variable softmax(const Variable& x, Axis axis) {
   const FunctionScope scope("softmax");

@@ -20,8 +20,11 @@ void run(const primitive::PoolRegions& pool, const Launch& work);
 void run(const primitive::Random& random, const Launch& work);
 void run(const primitive::Transfer& transfer, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
+void run(const primitive::LayerNorm& norm, const Launch& work);
+void run(const primitive::Attention& attention, const Launch& work);
 void run(const primitive::Convolution& convolution, const Launch& work);
 
+bool supports(const primitive::Softmax& softmax, const Launch& work);
 bool supports(const primitive::Convolution& convolution, const Launch& work);
 
 // As Backend::prepare.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -11,8 +12,13 @@
 namespace catena::cpu::CATENA_ISA {
 namespace {
 
-template <class T, bool Log>
-void softmax_row(const T* x, T* y, std::int64_t length) {
+enum class SoftmaxResult : std::uint8_t { plain, logarithm, totals };
+
+/// Returns the peak and the total. With `SoftmaxResult::totals` there is no y.
+template <class T, SoftmaxResult Result>
+std::array<T, 2> softmax_row(const T* x, T* y, std::int64_t length) {
+  constexpr bool kLog = Result == SoftmaxResult::logarithm;
+  constexpr bool kPlain = Result == SoftmaxResult::plain;
   using V = Vector<T>;
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   // Partial sums this long keep their precision in T.
@@ -43,43 +49,58 @@ void softmax_row(const T* x, T* y, std::int64_t length) {
     for (std::int64_t i = start; i < end; i += kLanes<T>) {
       // Memory is idle in this pass, so it fetches what the next two need.
       prefetch(x, length + i);
-      if constexpr (Log) prefetch(y, i);
+      if constexpr (kLog) prefetch(y, i);
       const V term = math::exp(shifted(load(x + i)));
-      if constexpr (!Log) store(y + i, term);
+      if constexpr (kPlain) store(y + i, term);
       partial += term;
     }
     total += sum_lanes<T>(partial);
   }
 
   // A row that is all masked has a total of 0, and stays masked.
-  if constexpr (Log) {
+  if constexpr (kLog) {
     const T offset = total == 0 ? 0 : std::log(static_cast<T>(total));
     for (std::int64_t i = 0; i < whole; i += kLanes<T>) store(y + i, shifted(load(x + i)) - offset);
     rest.store(y + whole, shifted(last) - offset);
-  } else {
+  } else if constexpr (kPlain) {
     const T scale = total == 0 ? 0 : static_cast<T>(1 / total);
     for (std::int64_t i = 0; i < whole; i += kLanes<T>) store(y + i, load(y + i) * scale);
     rest.store(y + whole, last_exp * scale);
   }
+  return {peak, static_cast<T>(total)};
 }
 
 template <class T>
-void softmax_rows(const View& x, const View& y, bool log) {
-  const Lines lines(x.shape, x.shape.ndim() - 1);
-  const auto run_row = log ? softmax_row<T, true> : softmax_row<T, false>;
+void softmax_rows(const primitive::Softmax& softmax, const Launch& work) {
+  const Shape& shape = work.input(0).shape;
+  const Lines lines(shape, shape.ndim() - 1);
+  const auto* x = reinterpret_cast<const T*>(work.input(0).data);
+  auto* y = reinterpret_cast<T*>(work.output().data);
+  const auto run_row =
+      softmax.log ? softmax_row<T, SoftmaxResult::logarithm> : softmax_row<T, SoftmaxResult::plain>;
   parallel_for(lines.outer, 4 * lines.length + 64, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t at = begin * lines.length; at < end * lines.length; at += lines.length) {
-      run_row(reinterpret_cast<const T*>(x.data) + at, reinterpret_cast<T*>(y.data) + at,
-              lines.length);
+    for (std::int64_t row = begin; row < end; ++row) {
+      const std::int64_t at = row * lines.length;
+      if (softmax.only_totals) {
+        const auto [peak, total] =
+            softmax_row<T, SoftmaxResult::totals>(x + at, nullptr, lines.length);
+        y[row] = peak;
+        reinterpret_cast<T*>(work.output(1).data)[row] = total;
+      } else {
+        run_row(x + at, y + at, lines.length);
+      }
     }
   });
 }
 
 }  // namespace
 
+bool supports(const primitive::Softmax& /*softmax*/, const Launch& work) {
+  return work.input(0).dtype >= float32;
+}
+
 void run(const primitive::Softmax& softmax, const Launch& work) {
-  const View& y = work.output();
-  (y.dtype == float32 ? softmax_rows<float> : softmax_rows<double>)(work.input(0), y, softmax.log);
+  (work.output().dtype == float32 ? softmax_rows<float> : softmax_rows<double>)(softmax, work);
 }
 
 }  // namespace catena::cpu::CATENA_ISA

@@ -6,7 +6,7 @@
 
 /// A team takes a row. Each lane holds up to `Held` elements in registers, so that the row is read
 /// once. With 0 the row may have any length, and is read three times.
-template <int D, int Log, int Held>
+template <int D, int Log, int OnlyTotals, int Held>
 struct Softmax {
   using T = Computed<D>;
 
@@ -52,6 +52,13 @@ struct Softmax {
     });
     const auto total = static_cast<T>(team.fold(partial, [](auto a, auto b) { return a + b; }));
 
+    if constexpr (OnlyTotals != 0) {
+      if (end != 0 && team.lane() == 0) {
+        reinterpret_cast<T*>(y)[team.number()] = peak;
+        totals[team.number()] = total;
+      }
+      return;
+    }
     // A row that is all masked has a total of 0, and stays masked.
     const T norm = total == 0 ? 0 : Log != 0 ? math::log(total) : 1 / total;
     for_elements([&](Index at, T value) {
@@ -62,7 +69,9 @@ struct Softmax {
   }
 
   const Stored<D>* x;
+  /// With `OnlyTotals`, the peaks.
   Stored<D>* y;
+  T* totals;
   Index rows, length;
   Team team;
 };

@@ -15,9 +15,10 @@ void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work) {
   const Team team{0, std::min(wanted, kThreadBits)};
   const std::int64_t per_lane = divide_up(length, team.size());
   const int held = per_lane > kMostHeld ? 0 : std::max(kFewHeld, 1 << bits_for(per_lane));
-  Kernel kernel("softmax", "Softmax", {code_of(x.dtype), how.log, held});
-  gpu.kernels.launch(kernel.pass(x.data, work.output().data, rows, length, team),
-                     team.blocks(rows));
+  Kernel kernel("softmax", "Softmax", {code_of(x.dtype), how.log, how.only_totals, held});
+  gpu.kernels.launch(
+      kernel.pass(x.data, work.output().data, work.outputs.back()->data, rows, length, team),
+      team.blocks(rows));
 }
 
 }  // namespace catena::cuda
