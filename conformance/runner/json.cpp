@@ -6,6 +6,10 @@ namespace {
 Value load_special(const std::string& kind, const Json& detail, const Scope& scope) {
   if (kind == "input") return Value(scope.inputs.at(detail));
   if (kind == "output") return Value(scope.outputs.at(detail.at(0)).at(detail.at(1)));
+  if (kind == "function") return Value(detail.get<std::string>());
+  if (kind == "link") {
+    return Value(Value::List{load_value(detail.at("name")), load_value(detail.at("args"))});
+  }
   if (kind == "ellipsis") return Value(ct::ellipsis);
   if (kind == "slice") {
     const auto bounds = load_value(detail).as<std::vector<std::optional<std::int64_t>>>();

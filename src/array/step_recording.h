@@ -75,6 +75,8 @@ class InitializationScope {
  private:
   StepRecording* step_;
   bool outer_;
+  // A function that `forget` runs again will not come this way.
+  ConfigScope<Recomputation*> recomputation_{this_thread.recomputation, nullptr};
 };
 
 /// Hides work on arrays that the step's launches have nothing to do with.

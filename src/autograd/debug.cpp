@@ -22,7 +22,7 @@ std::string full_name(const char* composite, const std::string& label) {
 
 void check_forward(const std::string& label, InputList inputs, std::span<const Variable> outputs) {
   // Within a backward pass the node that is running is the one to name.
-  if (this_thread.in_backward) return;
+  if (this_thread.in_backward || !this_thread.config.debug) return;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (!has_nan(&outputs[index])) continue;
     fail<NanError>(full_name(this_thread.composite, label),

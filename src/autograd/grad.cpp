@@ -41,7 +41,7 @@ Variables gradients(std::span<const Variable> outputs, std::span<const Variable>
 }
 
 /// Adds the results to their variables' gradients, once it is sure that all of them fit.
-void store(std::span<Pass::Result> results, const Cell* root, bool creates_graph) {
+void add_to_grads(std::span<Pass::Result> results, const Cell* root, bool creates_graph) {
   SmallVector<Variable, 16> owners;
   for (const auto& [cell, gradient] : results) {
     const Variable& owner =
@@ -83,7 +83,7 @@ void Variable::backward(const BackwardOptions& options) const {
   if (cell_ == nullptr) return;
   Pass pass(options.retain_grad ? Pass::Keeps::everything : Pass::Keeps::leaves,
             options.create_graph, options.release_graph);
-  store(pass.run({&cell_, 1}, {&seed, 1}, {}), cell_, options.create_graph);
+  add_to_grads(pass.run({&cell_, 1}, {&seed, 1}, {}), cell_, options.create_graph);
   if (cell_->creator != nullptr && !options.retain_grad) cleargrad();
 }
 

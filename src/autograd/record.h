@@ -44,7 +44,13 @@ inline bool is_recorded(InputList inputs) {
 void connect(std::unique_ptr<Node> node, InputList inputs, std::span<Variable> outputs,
              Keep keep = {});
 
-/// Throws NanError if an output holds a NaN. Call it in debug mode only.
+/// Whether debug mode or a function hook wants to see what each function computes.
+inline bool is_forward_checked() {
+  return this_thread.config.debug || this_thread.watcher != nullptr;
+}
+
+/// Shows a call to the hooks, and in debug mode throws NanError if an output holds a NaN. Call it
+/// only if `is_forward_checked()`.
 void check_forward(const std::string& label, InputList inputs, std::span<const Variable> outputs);
 
 template <class Rule>
@@ -63,9 +69,9 @@ class RuleNode final : public Node {
 template <class Rule>
 void record_all(const char* name, InputList inputs, std::span<Variable> outputs, Keep keep,
                 Rule rule) {
-  const FunctionScope scope(name);
-  if (this_thread.config.debug) check_forward(name, inputs, outputs);
+  if (is_forward_checked()) check_forward(name, inputs, outputs);
   if (is_recorded(inputs)) {
+    const FunctionScope scope(name, FunctionScope::Unannounced());
     connect(std::make_unique<RuleNode<Rule>>(name, std::move(rule)), inputs, outputs, keep);
   }
 }

@@ -6,8 +6,10 @@
 
 namespace catena {
 
+class FunctionWatcher;
 class LaunchSink;
 class Profile;
+class Recomputation;
 class StepRecording;
 
 /// What the hot path needs of its thread, in one block that needs no initialisation at run time.
@@ -17,6 +19,8 @@ struct ThreadState {
   LaunchSink* sink = nullptr;
   /// The step that static_graph is recording here.
   StepRecording* step = nullptr;
+  /// The function hooks, or null if there are none.
+  FunctionWatcher* watcher = nullptr;
   /// The creation number of the newest graph node.
   std::uint64_t clock = 0;
   std::uint64_t next_storage_id = 0;
@@ -29,6 +33,8 @@ struct ThreadState {
   const char* function = nullptr;
   /// Where launches are reported, or null if no profiler is on.
   Profile* profile = nullptr;
+  /// The innermost function that `forget` is running.
+  Recomputation* recomputation = nullptr;
 };
 
 extern constinit thread_local ThreadState this_thread;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "catena/array/creation.h"
 #include "catena/array/random.h"
@@ -39,7 +40,7 @@ namespace initializers {
 namespace {
 
 /// What the variance is divided by.
-enum class Fan : std::uint8_t { none, in, average };
+enum class Fan : std::uint8_t { none, in, out, average };
 
 using Sampler = Array (*)(const Shape& shape, double spread, Dtype dtype);
 
@@ -54,7 +55,7 @@ Array centred_uniform(const Shape& shape, double bound, Dtype dtype) {
 double fan_of(const char* name, const Shape& shape, Fan fan) {
   if (fan == Fan::none) return 1;
   if (shape.ndim() < 2) fail<ShapeError>(name, "needs two axes or more, but got {}", shape);
-  auto size = static_cast<double>(shape[1]);
+  auto size = static_cast<double>(shape[fan == Fan::out ? 0 : 1]);
   if (fan == Fan::average) size = (size + static_cast<double>(shape[0])) / 2;
   for (int axis = 2; axis < shape.ndim(); ++axis) size *= static_cast<double>(shape[axis]);
   return std::max(size, 1.0);
@@ -73,13 +74,16 @@ Initializer scaled(const char* name, Sampler sample, double scale, double gain, 
 
 }  // namespace
 
+NaN::NaN() : Initializer(std::numeric_limits<double>::quiet_NaN()) {}
+
 Normal::Normal(double scale) : Initializer(scaled("Normal", centred_normal, scale, 1, Fan::none)) {}
 
 LeCunNormal::LeCunNormal(double scale)
     : Initializer(scaled("LeCunNormal", centred_normal, scale, 1, Fan::in)) {}
 
-HeNormal::HeNormal(double scale)
-    : Initializer(scaled("HeNormal", centred_normal, scale, 2, Fan::in)) {}
+HeNormal::HeNormal(double scale, FanOption fan_option)
+    : Initializer(scaled("HeNormal", centred_normal, scale, 2,
+                         fan_option == FanOption::fan_in ? Fan::in : Fan::out)) {}
 
 GlorotNormal::GlorotNormal(double scale)
     : Initializer(scaled("GlorotNormal", centred_normal, scale, 1, Fan::average)) {}

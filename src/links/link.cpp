@@ -114,6 +114,34 @@ Parameters Link::params() const {
   return result;
 }
 
+std::vector<NamedLink> Link::namedlinks() {
+  std::vector<NamedLink> result;
+  watch_link_tree(LinkAccess::members(*this));
+  const auto visit = [&](const auto& self, Link& link, const std::string& path) -> void {
+    result.push_back({path.empty() ? "/" : path, &link});
+    for (const auto& [name, child] : members_of(link).children) {
+      self(self, *child.link, std::string(path).append("/").append(name));
+    }
+  };
+  visit(visit, *this, "");
+  return result;
+}
+
+std::vector<Link*> Link::links() {
+  std::vector<Link*> result;
+  std::unordered_set<const Link*> seen;
+  for (const NamedLink& each : namedlinks()) {
+    if (seen.insert(each.link).second) result.push_back(each.link);
+  }
+  return result;
+}
+
+std::vector<Link*> Link::children() {
+  std::vector<Link*> result;
+  for (const auto& [name, child] : tree_of(*this).children) result.push_back(child.link.get());
+  return result;
+}
+
 std::int64_t Link::count_params() const {
   std::int64_t count = 0;
   for (const Parameter& param : params()) count += param.is_initialized() ? param.size() : 0;
@@ -137,6 +165,10 @@ void Link::disable_update() const {
 
 void Link::enable_update() const {
   tree_of(*this).for_each_param([](const Parameter& param) { param.enable_update(); });
+}
+
+bool Link::update_enabled() const {
+  return std::ranges::any_of(params(), &Parameter::update_enabled);
 }
 
 }  // namespace catena

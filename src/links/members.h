@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <forward_list>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -48,8 +49,8 @@ struct detail::LinkMembers {
   std::map<std::string, Persistent, ByName> persistents;
   std::map<std::string, Child, ByName> children;
   std::forward_list<CarriedState> states;
-  /// How many layers a Sequential has.
-  std::size_t layers = 0;
+  /// Rises when a call will do something else: a Sequential's layers change, or a link's hooks.
+  std::size_t revision = 0;
   /// Where a persistent value goes when it gets its first.
   Device device = config().device;
   /// Parameters that an option left out, for the link's references to point at.
@@ -64,6 +65,8 @@ struct LinkAccess {
   }
   /// Sets where a parameter will get its first value.
   static void set_first_device(const Parameter& param, Device device);
+  /// Sets what `initialize` calls once it has given the parameter its value. It may be empty.
+  static void set_after_initialize(const Parameter& param, std::function<void()> action);
   /// The same for all copies of one parameter.
   static const void* identity(const Parameter& param) { return param.state_.get(); }
 };

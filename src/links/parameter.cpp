@@ -27,6 +27,7 @@ struct Parameter::State {
   Dtype dtype;
   Device device = config().device;
   std::optional<Shape> pattern;
+  std::function<void()> after_initialize;
   std::atomic<bool> update_enabled = true;
   /// Set once some thread has seen the value under the lock. From then on no lock is needed.
   std::atomic<bool> published = false;
@@ -65,14 +66,17 @@ bool Parameter::is_initialized() const {
 
 void Parameter::initialize(const Shape& shape) {
   if (is_initialized()) return;
-  const std::scoped_lock lock(state_->mutex);
-  if (defined()) return;
-  if (state_->pattern && !state_->allows(shape)) {
-    fail<ShapeError>("initialize", "the shape {} does not fit {}", shape, *state_->pattern);
+  {
+    const std::scoped_lock lock(state_->mutex);
+    if (defined()) return;
+    if (state_->pattern && !state_->allows(shape)) {
+      fail<ShapeError>("initialize", "the shape {} does not fit {}", shape, *state_->pattern);
+    }
+    const auto there = using_device(state_->device);
+    const InitializationScope once;
+    set_array(state_->initializer(shape, state_->dtype));
   }
-  const auto there = using_device(state_->device);
-  const InitializationScope once;
-  set_array(state_->initializer(shape, state_->dtype));
+  if (state_->after_initialize) std::exchange(state_->after_initialize, {})();
 }
 
 bool Parameter::fits(const Shape& shape) const {
@@ -85,6 +89,10 @@ Device Parameter::device() const { return is_initialized() ? Variable::device() 
 
 void LinkAccess::set_first_device(const Parameter& param, Device device) {
   param.state_->device = device;
+}
+
+void LinkAccess::set_after_initialize(const Parameter& param, std::function<void()> action) {
+  param.state_->after_initialize = std::move(action);
 }
 
 void Parameter::disable_update() const { state_->update_enabled = false; }

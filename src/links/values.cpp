@@ -1,8 +1,10 @@
 #include "links/values.h"
 
 #include <algorithm>
+#include <set>
 
 #include "array/step_recording.h"
+#include "catena/array/arithmetic.h"
 #include "core/checks.h"
 #include "core/function_scope.h"
 #include "links/members.h"
@@ -21,8 +23,7 @@ void require_names_in(const char* function, const std::vector<LinkValue>& values
 
 /// The source's array for each target, once it is clear that all fit.
 Arrays matching_arrays(const char* function, const std::vector<LinkValue>& targets,
-                       const Link& source) {
-  const std::vector<LinkValue> sources = values_of(source);
+                       const std::vector<LinkValue>& sources) {
   if (!std::ranges::equal(targets, sources, {}, &LinkValue::name, &LinkValue::name)) {
     require_names_in(function, targets, sources, "the source");
     require_names_in(function, sources, targets, "this link");
@@ -91,6 +92,12 @@ std::vector<LinkValue> values_of(const Link& link) {
   return values;
 }
 
+std::vector<LinkValue> parameter_values_of(const Link& link) {
+  std::vector<LinkValue> values = values_of(link);
+  std::erase_if(values, [](const LinkValue& value) { return value.parameter() == nullptr; });
+  return values;
+}
+
 bool is_writable(const Array& array) {
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1) return array.size() == 0;
@@ -98,10 +105,11 @@ bool is_writable(const Array& array) {
   return true;
 }
 
-void Link::copy_params(const Link& source) {
+void Link::copy_params(const Link& source, const CopyParamsOptions& options) {
   const FunctionScope scope("copy_params");
-  std::vector<LinkValue> targets = values_of(*this);
-  Arrays arrays = matching_arrays("copy_params", targets, source);
+  const auto listed = options.copy_persistent ? values_of : parameter_values_of;
+  std::vector<LinkValue> targets = listed(*this);
+  Arrays arrays = matching_arrays("copy_params", targets, listed(source));
   // All are copied first: memory may run out, and the links may share arrays.
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (arrays[i].defined()) {
@@ -117,13 +125,37 @@ void Link::copy_params(const Link& source) {
 
 void Link::share_params(const Link& source) {
   std::vector<LinkValue> targets = values_of(*this);
-  const Arrays arrays = matching_arrays("share_params", targets, source);
+  const Arrays arrays = matching_arrays("share_params", targets, values_of(source));
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (!arrays[i].defined()) fail_unset("share_params", targets[i]);
     require_same_dtype("share_params", arrays[i].dtype(), targets[i].dtype());
     require_same_device("share_params", arrays[i].device(), targets[i].device());
   }
   for (std::size_t i = 0; i < targets.size(); ++i) targets[i].bind(arrays[i]);
+}
+
+void Link::addgrads(const Link& source) {
+  const FunctionScope scope("addgrads");
+  const std::vector<LinkValue> targets = parameter_values_of(*this);
+  const std::vector<LinkValue> sources = parameter_values_of(source);
+  matching_arrays("addgrads", targets, sources);
+  // Tied parameters come under several names, but a gradient counts once.
+  std::set<std::pair<const void*, const void*>> seen;
+  std::vector<std::pair<Parameter*, Array>> addends;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    Parameter& to = *targets[i].parameter();
+    const Parameter& from = *sources[i].parameter();
+    const Array grad = from.grad();
+    if (grad.defined() &&
+        seen.emplace(LinkAccess::identity(to), LinkAccess::identity(from)).second) {
+      addends.emplace_back(&to, grad.astype(to.dtype()).to(to.device()));
+    }
+  }
+  for (const auto& [param, addend] : addends) {
+    param->initialize(addend.shape());
+    const Array old = param->grad();
+    param->set_grad(old.defined() ? old + addend : addend.copy());
+  }
 }
 
 }  // namespace catena

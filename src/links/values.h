@@ -19,6 +19,8 @@ class LinkValue {
   const std::string& name() const { return name_; }
   /// Not `defined()` while it has no shape.
   const Array& array() const { return param_ != nullptr ? param_->array() : *persistent_; }
+  /// Null for a persistent value.
+  Parameter* parameter() const { return param_; }
   Dtype dtype() const;
   Device device() const;
   bool fits(const Shape& shape) const;
@@ -39,6 +41,8 @@ class LinkValue {
 };
 
 std::vector<LinkValue> values_of(const Link& link);
+/// The same without the persistent values.
+std::vector<LinkValue> parameter_values_of(const Link& link);
 
 /// False for a view that repeats elements.
 bool is_writable(const Array& array);

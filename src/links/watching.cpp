@@ -8,7 +8,7 @@ namespace catena {
 namespace {
 
 std::size_t fingerprint_of(const detail::LinkMembers& members, bool with_children) {
-  std::size_t print = mix(members.layers, members.children.size());
+  std::size_t print = mix(members.revision, members.children.size());
   const auto add = [&](const void* address) {
     print = mix(print, reinterpret_cast<std::uintptr_t>(address));
   };

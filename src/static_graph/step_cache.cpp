@@ -59,10 +59,10 @@ StepCache::StepCache(StepBody body, const StaticGraphOptions& options) : options
 
 void StepCache::make_key(const StepValues& arguments) {
   const auto& [train, enable_backprop, debug, dtype, fast_paths, device, tf32, deterministic,
-               product_dtype] = config();
+               product_dtype, in_recomputing] = config();
   key_.assign({train, enable_backprop, static_cast<int>(dtype), fast_paths, code_of(device), tf32,
-               deterministic, static_cast<int>(product_dtype.value_or(float32)), num_threads(),
-               std::ssize(arguments.words)});
+               deterministic, static_cast<int>(product_dtype.value_or(float32)), in_recomputing,
+               num_threads(), std::ssize(arguments.words)});
   key_.insert(key_.end(), arguments.words.begin(), arguments.words.end());
   for (const Variable& argument : arguments.arrays) {
     key_.push_back(argument.defined() ? argument.ndim() : -1);

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "catena/catena.h"
 #include "support/functions.h"
 

@@ -30,6 +30,8 @@ struct Config {
   bool deterministic = false;
   /// The half type of mixed precision, if that is on. See `mixed_precision`.
   std::optional<Dtype> product_dtype = {};
+  /// Whether `forget` is running a function for the second time. Side effects should be skipped.
+  bool in_recomputing = false;
 };
 
 /// The settings of the calling thread.

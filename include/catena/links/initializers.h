@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
@@ -33,6 +34,12 @@ class Initializer {
   std::function<Array(const Shape&, Dtype)> generate_;
 };
 
+/// Which fan sets the spread of `initializers::HeNormal`.
+enum class FanOption : std::uint8_t { fan_in, fan_out };
+
+/// The shapes that `initializers::Orthogonal` takes: any, out <= in, out >= in, or out == in.
+enum class OrthogonalMode : std::uint8_t { automatic, projection, embedding, basis };
+
 // Of a shape (out, in, window...), the fan-in is `in * window` and the fan-out `out * window`.
 // The initializers that use them throw ShapeError for fewer than two axes.
 namespace initializers {
@@ -51,6 +58,16 @@ struct One : Initializer {
   One() : Initializer(1) {}
 };
 
+/// Shows where a value is used before it is set.
+struct NaN : Initializer {
+  NaN();
+};
+
+/// The identity matrix times `scale`. Throws ShapeError for anything but a square matrix.
+struct Identity : Initializer {
+  explicit Identity(double scale = 1);
+};
+
 /// Normal, with deviation `scale`.
 struct Normal : Initializer {
   explicit Normal(double scale = 0.05);
@@ -66,9 +83,9 @@ struct LeCunNormal : Initializer {
   explicit LeCunNormal(double scale = 1);
 };
 
-/// Normal, with deviation `scale * sqrt(2 / fan_in)`.
+/// Normal, with deviation `scale * sqrt(2 / fan)`.
 struct HeNormal : Initializer {
-  explicit HeNormal(double scale = 1);
+  explicit HeNormal(double scale = 1, FanOption fan_option = FanOption::fan_in);
 };
 
 /// Normal, with deviation `scale * sqrt(2 / (fan_in + fan_out))`.
@@ -89,6 +106,25 @@ struct HeUniform : Initializer {
 /// Uniform, with the deviation of GlorotNormal.
 struct GlorotUniform : Initializer {
   explicit GlorotUniform(double scale = 1);
+};
+
+/// `scale` times a uniformly random matrix (out, all other axes) whose rows are orthonormal, or
+/// its columns if they are fewer. Throws ShapeError for a shape that the mode rules out.
+struct Orthogonal : Initializer {
+  explicit Orthogonal(double scale = 1.1, OrthogonalMode mode = OrthogonalMode::automatic);
+};
+
+// These two treat each channel by itself. The shape must be (channels, channels or 1, window...),
+// with a window of one length on every axis. Otherwise: ShapeError.
+
+/// Makes a deconvolution interpolate linearly.
+struct UpsamplingDeconvFilter : Initializer {
+  UpsamplingDeconvFilter();
+};
+
+/// The same filter scaled to a sum of 1, which makes a convolution take a weighted mean.
+struct DownsamplingConvFilter : Initializer {
+  DownsamplingConvFilter();
 };
 
 }  // namespace initializers

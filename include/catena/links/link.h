@@ -29,6 +29,19 @@ struct NamedPersistent {
   Array* value;
 };
 
+class Link;
+
+/// A link with its path from one above it: "/encoder/0", or "/" for that link itself.
+struct NamedLink {
+  std::string name;
+  Link* link;
+};
+
+struct CopyParamsOptions {
+  /// Copy the persistent values too.
+  bool copy_persistent = true;
+};
+
 /// A part of a model: it owns named parameters, persistent values and other links.
 ///
 ///     struct Net : Link {
@@ -36,7 +49,8 @@ struct NamedPersistent {
 ///       Variable operator()(const Variable& x) { return tanh(l1(x)); }
 ///     };
 ///
-/// A link can be moved but not copied. What `add` returns stays valid when it moves.
+/// A link can be moved but not copied: for a twin, build another and call `copy_params` or
+/// `share_params`. What `add` returns stays valid when it moves.
 class Link {
  public:
   Link();
@@ -69,6 +83,12 @@ class Link {
   Parameters params() const;
   /// The persistent values, in the same kind of order.
   std::vector<NamedPersistent> namedpersistents() const;
+  /// This link and all below it, each before its children, which are in the order of their names.
+  std::vector<NamedLink> namedlinks();
+  /// In the same order, each link once.
+  std::vector<Link*> links();
+  /// The links that were added to this one.
+  std::vector<Link*> children();
   /// The number of elements in the parameters that have a shape.
   std::int64_t count_params() const;
 
@@ -79,6 +99,8 @@ class Link {
   /// Freezes or thaws every parameter.
   void disable_update() const;
   void enable_update() const;
+  /// Whether any parameter is not frozen.
+  bool update_enabled() const;
 
   /// Moves the parameters, their gradients, the persistent values and the state of this link and
   /// all below it. Those that have no shape yet will be made there, and an optimizer's state
@@ -91,9 +113,11 @@ class Link {
 
   /// Copies the values of the other link's parameters and persistent values into this one's,
   /// from any device.
-  void copy_params(const Link& source);
+  void copy_params(const Link& source, const CopyParamsOptions& options = {});
   /// Makes this link use the other's arrays, which must all exist. Gradients stay separate.
   void share_params(const Link& source);
+  /// Adds the other link's gradients, from any device, to this one's.
+  void addgrads(const Link& source);
 
  private:
   friend struct LinkAccess;
