@@ -32,6 +32,7 @@
 #include "catena/functions/convolution.h"
 #include "catena/functions/fuse.h"
 #include "catena/functions/layer_normalization.h"
+#include "catena/functions/linear_algebra.h"
 #include "catena/functions/loss.h"
 #include "catena/functions/manipulation.h"
 #include "catena/functions/math.h"

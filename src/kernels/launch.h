@@ -197,21 +197,47 @@ struct Transfer {
   bool operator==(const Transfer&) const = default;
 };
 
-enum class Factorization : std::uint8_t { lu, cholesky, eigh };
+/// Of each matrix of a (count, n, n), which may have any float dtype.
+enum class Factorization : std::uint8_t {
+  /// -> (factors, int32 order, sign). Row i of L U is row `order[i]` of a, and `sign` (count,) is
+  /// that of this permutation. `factors` holds U, and L without its diagonal of ones.
+  lu,
+  /// -> the upper triangular U for which U' U has a's upper triangle.
+  cholesky,
+  /// -> (eigenvectors as rows, eigenvalues) of a symmetric float64 a, in any order.
+  eigh,
+};
 
+/// The outputs are contiguous, and float32 or float64.
 struct Factorize {
   Factorization kind;
+  /// If not null, the name in a ValueError for a matrix that has the `flaw`. A GPU throws it when
+  /// the host next waits for it. NaN is no flaw, and spreads.
+  const char* function = nullptr;
+
+  const char* flaw() const {
+    return kind == Factorization::lu ? "singular" : "not positive definite";
+  }
   bool operator==(const Factorize&) const = default;
 };
 
+/// (a, b) -> contiguous x (batch..., n, k), for which a x = b. a is (count, n, n), with a matrix
+/// for each of x, and has x's dtype, float32 or float64. b is broadcast and converted.
 struct SolveTriangular {
+  /// Which triangle of a is read.
   bool lower;
+  /// Whether to take the diagonal for ones.
   bool unit_diagonal;
   bool operator==(const SolveTriangular&) const = default;
 };
 
+inline constexpr std::int64_t kLargestRadix = 61;
+
+/// (real, imaginary) -> the two parts of their discrete Fourier transform along the last axis,
+/// times `scale`. All are contiguous, and float32 or float64. The length has no prime factor above
+/// kLargestRadix. Swapping the parts, before and after, gives the inverse.
 struct Fourier {
-  bool inverse;
+  double scale;
   bool operator==(const Fourier&) const = default;
 };
 

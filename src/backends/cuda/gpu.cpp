@@ -95,6 +95,10 @@ void Gpu::synchronize() const {
   check(driver().cuStreamSynchronize(stream), "finish the work on the device");
   if (fault->is_set == 0) return;
   const Fault found = std::exchange(*fault, {});
+  if (found.flaw != nullptr) {
+    fail<ValueError>(found.function, "matrix {} of {} is {}, on {}", found.index, found.length,
+                     found.flaw, device);
+  }
   fail<IndexError>(found.function, "{} {} is out of range for axis {} of length {}, on {}",
                    found.wraps != 0 ? "index" : "label", found.index, found.axis, found.length,
                    device);

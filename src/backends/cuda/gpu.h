@@ -16,11 +16,12 @@ namespace catena::cuda {
 class Blas;
 class Dnn;
 
-/// As in device/indexing.cuh.
+/// As in device/fault.cuh.
 struct Fault {
   std::uint64_t is_set;
   const char* function;
   std::int64_t wraps, index, axis, length;
+  const char* flaw;
 };
 
 /// What the primitives need of one device. They hold its lock, and its context is current.

@@ -19,6 +19,8 @@ void run(const primitive::MaxPool& pool, const Launch& work);
 void run(const primitive::PoolRegions& pool, const Launch& work);
 void run(const primitive::Random& random, const Launch& work);
 void run(const primitive::Transfer& transfer, const Launch& work);
+void run(const primitive::Factorize& factorize, const Launch& work);
+void run(const primitive::SolveTriangular& triangle, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
 void run(const primitive::LayerNorm& norm, const Launch& work);
 void run(const primitive::Attention& attention, const Launch& work);

@@ -1,14 +1,8 @@
 #pragma once
 
 #include "dtypes.cuh"
+#include "fault.cuh"
 #include "nest.cuh"
-
-/// The first bad index since the host last looked. It lies in the host's memory.
-struct Fault {
-  Word is_set;
-  const char* function;
-  Index wraps, index, axis, length;
-};
 
 /// One axis of the indexed array, whose positions an array gives.
 struct Lookup {
@@ -35,17 +29,12 @@ struct Indexer {
       const Lookup& lookup = lookups[k];
       const Index index = lookup.positions.read(at[2 + k]);
       if (index >= lookup.length || index < (wraps != 0 ? -lookup.length : 0)) {
-        report(lookup, index);
+        report(fault, {1, function, wraps, index, lookup.axis, lookup.length, nullptr});
         return {pair.item, kNowhere};
       }
       pair.element += (index < 0 ? index + lookup.length : index) * lookup.stride;
     }
     return pair;
-  }
-
-  void report(const Lookup& lookup, Index index) const {
-    if (fault->is_set != 0 || atomicCAS(&fault->is_set, Word{0}, Word{1}) != 0) return;
-    *fault = {1, function, wraps, index, lookup.axis, lookup.length};
   }
 
   Nest<Rank, 2 + Lookups> nest;
