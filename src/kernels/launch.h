@@ -319,6 +319,15 @@ struct Ctc {
   bool operator==(const Ctc&) const = default;
 };
 
+/// Entry i of a sparse matrix lies at `rows[i]` and `columns[i]`, which are int64 and in range, or
+/// if its row is negative nowhere. All are contiguous, and inputs have one float dtype.
+struct SparseProduct {
+  /// (values, rows, columns, dense) -> their product in float64, or if it is sampled
+  /// (left, rows, columns, right) -> the entries of left right' at those places, in their dtype.
+  bool is_sampled;
+  bool operator==(const SparseProduct&) const = default;
+};
+
 /// One Map over many sets of operands that do not overlap, which stand one set after the other.
 /// The sets have the same dtypes. An input is `shared` if it is a number or an array of one element
 /// that all sets have alike. In each set the other arrays are dense and have one layout.
@@ -331,13 +340,15 @@ struct MapMany {
 
 }  // namespace primitive
 
-using Primitive = std::variant<
-    primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan, primitive::Argsort,
-    primitive::Gather, primitive::Scatter, primitive::Concat, primitive::Gemm, primitive::Unfold,
-    primitive::FoldWindows, primitive::MaxPool, primitive::Random, primitive::Transfer,
-    primitive::Softmax, primitive::Convolution, primitive::AveragePool, primitive::BatchNorm,
-    primitive::MapMany, primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
-    primitive::LayerNorm, primitive::Attention, primitive::Ctc, primitive::PoolRegions>;
+using Primitive =
+    std::variant<primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan,
+                 primitive::Argsort, primitive::Gather, primitive::Scatter, primitive::Concat,
+                 primitive::Gemm, primitive::Unfold, primitive::FoldWindows, primitive::MaxPool,
+                 primitive::Random, primitive::Transfer, primitive::Softmax, primitive::Convolution,
+                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany,
+                 primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
+                 primitive::SparseProduct, primitive::LayerNorm, primitive::Attention,
+                 primitive::Ctc, primitive::PoolRegions>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

@@ -7,15 +7,33 @@ namespace catena {
 namespace {
 
 /// In the order of `Primitive`.
-constexpr std::array kPrimitiveNames{"map",         "reduce",       "arg_reduce",
-                                     "scan",        "argsort",      "gather",
-                                     "scatter",     "concat",       "gemm",
-                                     "unfold",      "fold_windows", "max_pool",
-                                     "random",      "transfer",     "softmax",
-                                     "convolution", "average_pool", "batch_norm",
-                                     "map_many",    "factorize",    "solve_triangular",
-                                     "fourier",     "layer_norm",   "attention",
-                                     "ctc",         "pool_regions"};
+constexpr std::array kPrimitiveNames{"map",
+                                     "reduce",
+                                     "arg_reduce",
+                                     "scan",
+                                     "argsort",
+                                     "gather",
+                                     "scatter",
+                                     "concat",
+                                     "gemm",
+                                     "unfold",
+                                     "fold_windows",
+                                     "max_pool",
+                                     "random",
+                                     "transfer",
+                                     "softmax",
+                                     "convolution",
+                                     "average_pool",
+                                     "batch_norm",
+                                     "map_many",
+                                     "factorize",
+                                     "solve_triangular",
+                                     "fourier",
+                                     "sparse_product",
+                                     "layer_norm",
+                                     "attention",
+                                     "ctc",
+                                     "pool_regions"};
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::int64_t distinct_bytes(const View& view) {

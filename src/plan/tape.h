@@ -136,9 +136,14 @@ struct Tape {
 /// Whether it builds on what its outputs hold.
 bool updates(const Task& task);
 
-/// Whether it can throw an IndexError, which must come before any later change to the outside.
 inline bool checks_indices(const Task& task) {
   return task.as<primitive::Gather>() != nullptr || task.as<primitive::Scatter>() != nullptr;
+}
+
+/// Whether it can throw for its values, which must come before any later change to the outside.
+inline bool may_refuse(const Task& task) {
+  const auto* factorize = task.as<primitive::Factorize>();
+  return checks_indices(task) || (factorize != nullptr && factorize->function != nullptr);
 }
 
 /// A Map's dtype of computation.

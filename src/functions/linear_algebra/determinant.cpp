@@ -11,9 +11,7 @@
 namespace catena {
 namespace {
 
-Variable beside_matrices(const Variable& x) {
-  return expand_dims(expand_dims(x, -1), -1);
-}
+Variable beside_matrices(const Variable& x) { return expand_dims(expand_dims(x, -1), -1); }
 
 /// Divides by no pivot. With d the diagonal of U, element (i, j) of U's adjugate is that of the
 /// inverse of I + W, times the d before i and after j; W is U times the d strictly between.

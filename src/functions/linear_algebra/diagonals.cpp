@@ -17,9 +17,8 @@ Variable on_diagonal(const char* function, const Variable& x, const Shape& shape
                      std::int64_t offset, Axis axis1, Axis axis2) {
   Array y = zeros(shape, x.dtype(), x.device());
   diagonal(y, offset, axis1, axis2).assign(x.array());
-  return record(function, {&x}, std::move(y), {}, [=](Backward& pass) {
-    pass.add(0, diagonal(pass.grad(), offset, axis1, axis2));
-  });
+  return record(function, {&x}, std::move(y), {},
+                [=](Backward& pass) { pass.add(0, diagonal(pass.grad(), offset, axis1, axis2)); });
 }
 
 Variable triangle_of(const char* function, const Variable& x, std::int64_t offset, bool lower) {
@@ -39,7 +38,8 @@ Variable triangle_of(const char* function, const Variable& x, std::int64_t offse
 Variable diagonal(const Variable& x, std::int64_t offset, Axis axis1, Axis axis2) {
   return record("diagonal", {&x}, diagonal(x.array(), offset, axis1, axis2), {},
                 [=, shape = x.shape()](Backward& pass) {
-                  pass.add(0, on_diagonal("diagonal_grad", pass.grad(), shape, offset, axis1, axis2));
+                  pass.add(0,
+                           on_diagonal("diagonal_grad", pass.grad(), shape, offset, axis1, axis2));
                 });
 }
 
@@ -51,7 +51,9 @@ Variable diag_embed(const Variable& x) {
   return on_diagonal("diag_embed", x, shape, 0, -2, -1);
 }
 
-Variable tril(const Variable& x, std::int64_t offset) { return triangle_of("tril", x, offset, true); }
+Variable tril(const Variable& x, std::int64_t offset) {
+  return triangle_of("tril", x, offset, true);
+}
 
 Variable triu(const Variable& x, std::int64_t offset) {
   return triangle_of("triu", x, offset, false);

@@ -29,7 +29,8 @@ Variable solved_by_factors(const Variable& a, const LuFactors& lu, const Variabl
   return record("solve", {&a, &b}, lu.solve(b.array(), transpose),
                 {.inputs = 1, .outputs = bit_if(a.requires_grad(), 0)},
                 [lu, transpose, shape = b.shape()](Backward& pass) {
-                  const Variable back = solved_by_factors(pass.input(0), lu, pass.grad(), !transpose);
+                  const Variable back =
+                      solved_by_factors(pass.input(0), lu, pass.grad(), !transpose);
                   add_system_gradients(pass, back, transpose, shape, std::identity());
                 });
 }
@@ -37,17 +38,17 @@ Variable solved_by_factors(const Variable& a, const LuFactors& lu, const Variabl
 Variable solved_by_triangle(const Variable& a, const Variable& b, SolveTriangularOptions options) {
   Array x = substituted(options.transpose ? swapaxes(a.array(), -1, -2) : a.array(), b.array(),
                         {options.lower != options.transpose, options.unit_diagonal});
-  return record("solve_triangular", {&a, &b}, std::move(x),
-                {.inputs = 1, .outputs = bit_if(a.requires_grad(), 0)},
-                [options, shape = b.shape()](Backward& pass) {
-                  const Variable back =
-                      solved_by_triangle(pass.input(0), pass.grad(),
-                                         {options.lower, !options.transpose, options.unit_diagonal});
-                  add_system_gradients(pass, back, options.transpose, shape, [&](const Variable& g) {
-                    const int gap = options.unit_diagonal ? 1 : 0;
-                    return options.lower ? tril(g, -gap) : triu(g, gap);
-                  });
-                });
+  return record(
+      "solve_triangular", {&a, &b}, std::move(x),
+      {.inputs = 1, .outputs = bit_if(a.requires_grad(), 0)},
+      [options, shape = b.shape()](Backward& pass) {
+        const Variable back = solved_by_triangle(
+            pass.input(0), pass.grad(), {options.lower, !options.transpose, options.unit_diagonal});
+        add_system_gradients(pass, back, options.transpose, shape, [&](const Variable& g) {
+          const int gap = options.unit_diagonal ? 1 : 0;
+          return options.lower ? tril(g, -gap) : triu(g, gap);
+        });
+      });
 }
 
 /// Checks a system, and hands it to `solver` as matrices of float32 or float64.

@@ -23,7 +23,8 @@ void add_cholesky_gradient(Backward& pass) {
   const Variable inner = matmul(l, tril(pass.grad()), {.transa = true});
   const Variable mirrored = tril(inner) + swapaxes(tril(inner, -1), -1, -2);
   const Variable half = solve_triangular(l, mirrored, {.transpose = true});
-  pass.add(0, symmetric_part(solve_triangular(l, swapaxes(half, -1, -2), {.transpose = true})) * 0.5);
+  pass.add(0,
+           symmetric_part(solve_triangular(l, swapaxes(half, -1, -2), {.transpose = true})) * 0.5);
 }
 
 void add_eigh_gradient(Backward& pass) {

@@ -14,7 +14,7 @@ void drop_dead_code(Tape& tape) {
   std::size_t first_kept = tape.tasks.size();
   for (std::size_t position = tape.tasks.size(); position-- > 0;) {
     Task& task = tape.tasks[position];
-    if (std::ranges::none_of(task.outputs, is_needed) && !checks_indices(task)) continue;
+    if (std::ranges::none_of(task.outputs, is_needed) && !may_refuse(task)) continue;
     if (task.as<primitive::Map>() != nullptr && !std::ranges::all_of(task.outputs, is_needed)) {
       std::uint32_t needed = 0;
       for (std::size_t index = 0; index < task.outputs.size(); ++index) {

@@ -30,7 +30,7 @@ class MapFuser {
     for (std::int32_t position = 0; position < std::ssize(groups_); ++position) {
       start_group(position);
       if (groups_[position].is_map) grow(position);
-      if (checks_indices(tape_.tasks[position])) last_check_ = position;
+      if (may_refuse(tape_.tasks[position])) last_check_ = position;
     }
     std::vector<Task> fused;
     for (Group& group : groups_) {

@@ -116,7 +116,8 @@ struct Elimination {
     std::int64_t position = 0;
     T largest = 0;
     for (std::int64_t i = 0; i < count; ++i) {
-      if (std::abs(values[i]) <= largest) [[likely]] continue;
+      if (std::abs(values[i]) <= largest) [[likely]]
+        continue;
       if (std::isnan(values[i])) return i;
       largest = std::abs(values[i]);
       position = i;
