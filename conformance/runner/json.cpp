@@ -11,6 +11,11 @@ Value load_special(const std::string& kind, const Json& detail, const Scope& sco
     return Value(Value::List{load_value(detail.at("name")), load_value(detail.at("args"))});
   }
   if (kind == "ellipsis") return Value(ct::ellipsis);
+  if (kind == "coo") {
+    const Json parts = {detail.at("values"), detail.at("row"), detail.at("col"),
+                        detail.at("shape")};
+    return load_value(parts, scope);
+  }
   if (kind == "slice") {
     const auto bounds = load_value(detail).as<std::vector<std::optional<std::int64_t>>>();
     return Value(ct::slice(bounds.at(0), bounds.at(1), bounds.at(2).value_or(1)));

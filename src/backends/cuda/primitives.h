@@ -22,6 +22,7 @@ void run(Gpu& gpu, const primitive::Random& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Transfer& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Factorize& how, const Launch& work);
 void run(Gpu& gpu, const primitive::SolveTriangular& how, const Launch& work);
+void run(Gpu& gpu, const primitive::Fourier& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work);
 void run(Gpu& gpu, const primitive::LayerNorm& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Convolution& how, const Launch& work);

@@ -1,5 +1,8 @@
 #include "catena/functions/linear_algebra.h"
 
+#include "catena/functions/contraction.h"
+#include "catena/functions/fourier.h"
+#include "catena/functions/sparse.h"
 #include "functions/catalogue.h"
 
 namespace catena::test {
@@ -44,7 +47,32 @@ Entries linear_algebra() {
   };
 }
 
-const Rows kLinearAlgebra{linear_algebra};
+Entries contractions() {
+  const auto coo = [](const Variable& data) {
+    return CooMatrix{data, array({1, 0, -1, 1}), array({2, 0, -1, 2}), {2, 3}};
+  };
+  return {
+      {"einsum", {kBlocks, kRows, {2, 2}}, [](In x) { return einsum("bij,bi,jj->jb", x); }},
+      {"tensordot",
+       {kBlocks, {2, 3}},
+       [](In x) {
+         return tensordot(x[0], x[1], {1, 2}, {1, 0});
+       }},
+      {"sparse_matmul",
+       {kRows, {4}},
+       [=](In x) { return sparse_matmul(x[0], coo(x[1]), {.transb = true}); }},
+      {"to_dense", {{4}}, [=](In x) { return coo(x[0]).to_dense(); }},
+      {"fft",
+       {kRows, kRows},
+       [](In x) {
+         const auto [real, imag] = fft({x[0], x[1]});
+         return Variables{real, imag};
+       }},
+      {"ifft", {kBlocks}, [](In x) { return ifft({x[0]}, 1).imag; }},
+  };
+}
+
+const Rows kLinearAlgebra{linear_algebra, contractions};
 
 }  // namespace
 }  // namespace catena::test

@@ -21,6 +21,8 @@ void run(const primitive::Random& random, const Launch& work);
 void run(const primitive::Transfer& transfer, const Launch& work);
 void run(const primitive::Factorize& factorize, const Launch& work);
 void run(const primitive::SolveTriangular& triangle, const Launch& work);
+void run(const primitive::Fourier& fourier, const Launch& work);
+void run(const primitive::SparseProduct& product, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
 void run(const primitive::LayerNorm& norm, const Launch& work);
 void run(const primitive::Attention& attention, const Launch& work);
