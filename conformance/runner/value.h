@@ -41,6 +41,7 @@ class Value {
   using To = std::type_identity<T>;
 
   // A new type of argument needs one more of these.
+  Value convert(To<Value> /*type*/) const { return *this; }
   int convert(To<int>) const;
   double convert(To<double>) const;
   ct::Array convert(To<ct::Array>) const;
