@@ -4,6 +4,8 @@
 #include "core/function_scope.h"
 #include "io/npz_format.h"
 #include "links/values.h"
+#include "optimizers/host_numbers.h"
+#include "optimizers/saved_state.h"
 
 namespace catena {
 namespace {
@@ -44,6 +46,64 @@ Array converted(const io::Origin& file, const std::string& key, const Array& val
   return result;
 }
 
+std::string prefix_of(const LoadOptions& options) {
+  return options.prefix.empty() || options.prefix.ends_with('/') ? options.prefix
+                                                                 : options.prefix + '/';
+}
+
+class StateFile final : public StateSource {
+ public:
+  StateFile(const std::string& path, const LoadOptions& options)
+      : file_{"load", path}, reader_(file_), prefix_(prefix_of(options)), strict_(options.strict) {}
+
+  bool has(const std::string& key) const override {
+    if (!reader_.members().contains(prefix_ + key)) return false;
+    bool is_set = false;
+    reader_.read(prefix_ + key, [&](const io::Origin& /*member*/, const io::NpyHeader& header) {
+      is_set = !header.marks_no_value();
+      return false;
+    });
+    return is_set;
+  }
+
+  Array read(const std::string& key, const Shape& shape, Dtype dtype) const override {
+    if (!reader_.members().contains(prefix_ + key)) {
+      if (strict_) refuse_missing(file_, reader_, prefix_, key);
+      return {};
+    }
+    const Array value =
+        reader_.read(prefix_ + key, [&](const io::Origin& member, const io::NpyHeader& header) {
+          if (header.marks_no_value()) member.refuse("it was saved before it had a value");
+          if (header.shape != shape) member.refuse("its shape {} is not {}", header.shape, shape);
+          return true;
+        });
+    return converted(file_, prefix_ + key, value, dtype);
+  }
+
+  [[noreturn]] void refuse(const std::string& reason) const override { file_.refuse("{}", reason); }
+
+ private:
+  io::Origin file_;
+  io::NpzReader reader_;
+  std::string prefix_;
+  bool strict_;
+};
+
+template <class Owner>
+void save_state(const std::string& path, const Owner& owner, const SaveOptions& options) {
+  const FunctionScope scope("save");
+  refuse_in_step("save", "a replay would not write the file again");
+  io::write_npz({"save", path}, SavedState::of(owner), options);
+}
+
+template <class Owner>
+void load_state(const std::string& path, Owner& owner, const LoadOptions& options) {
+  const FunctionScope scope("load");
+  refuse_in_step("load", "a replay would not read the file again");
+  const auto on_host = using_device(Device());
+  SavedState::load(StateFile(path, options), owner);
+}
+
 }  // namespace
 
 void save(const std::string& path, const Link& link, const SaveOptions& options) {
@@ -57,8 +117,7 @@ void load(const std::string& path, Link& link, const LoadOptions& options) {
   const FunctionScope scope("load");
   const io::Origin file{"load", path};
   const io::NpzReader reader(file);
-  std::string prefix = options.prefix;
-  if (!prefix.empty() && !prefix.ends_with('/')) prefix += '/';
+  const std::string prefix = prefix_of(options);
 
   // Everything is read and checked before anything changes.
   std::vector<LinkValue> targets = values_of(link);
@@ -77,6 +136,31 @@ void load(const std::string& path, Link& link, const LoadOptions& options) {
     changes.emplace_back(&target, converted(file, key, value, target.dtype()).to(target.device()));
   }
   for (const auto& [target, value] : changes) target->store(value);
+}
+
+void save(const std::string& path, const Optimizer& optimizer, const SaveOptions& options) {
+  save_state(path, optimizer, options);
+}
+
+void load(const std::string& path, Optimizer& optimizer, const LoadOptions& options) {
+  load_state(path, optimizer, options);
+}
+
+void save(const std::string& path, const LBFGS& optimizer, const SaveOptions& options) {
+  save_state(path, optimizer, options);
+}
+
+void load(const std::string& path, LBFGS& optimizer, const LoadOptions& options) {
+  load_state(path, optimizer, options);
+}
+
+void save(const std::string& path, const ExponentialMovingAverage& average,
+          const SaveOptions& options) {
+  save_state(path, average, options);
+}
+
+void load(const std::string& path, ExponentialMovingAverage& average, const LoadOptions& options) {
+  load_state(path, average, options);
 }
 
 }  // namespace catena

@@ -79,7 +79,7 @@ void LinkValue::store(const Array& value) {
   }
 }
 
-std::vector<LinkValue> values_of(const Link& link) {
+std::vector<LinkValue> values_of(const std::shared_ptr<detail::LinkMembers>& link) {
   std::vector<LinkValue> values;
   const auto collect = [&](const std::string& path, detail::LinkMembers& members) {
     for (auto& [name, param] : members.params) values.emplace_back(path + name, param);
@@ -87,12 +87,14 @@ std::vector<LinkValue> values_of(const Link& link) {
       values.emplace_back(path + name, entry.value, entry.dtype, members.device);
     }
   };
-  watch_link_tree(LinkAccess::members(link));
-  LinkAccess::members(link)->for_each_link(collect, "");
+  watch_link_tree(link);
+  link->for_each_link(collect, "");
   return values;
 }
 
-std::vector<LinkValue> parameter_values_of(const Link& link) {
+std::vector<LinkValue> values_of(const Link& link) { return values_of(LinkAccess::members(link)); }
+
+std::vector<LinkValue> parameter_values_of(const std::shared_ptr<detail::LinkMembers>& link) {
   std::vector<LinkValue> values = values_of(link);
   std::erase_if(values, [](const LinkValue& value) { return value.parameter() == nullptr; });
   return values;
@@ -107,7 +109,10 @@ bool is_writable(const Array& array) {
 
 void Link::copy_params(const Link& source, const CopyParamsOptions& options) {
   const FunctionScope scope("copy_params");
-  const auto listed = options.copy_persistent ? values_of : parameter_values_of;
+  const auto listed = [&](const Link& link) {
+    return options.copy_persistent ? values_of(link)
+                                   : parameter_values_of(LinkAccess::members(link));
+  };
   std::vector<LinkValue> targets = listed(*this);
   Arrays arrays = matching_arrays("copy_params", targets, listed(source));
   // All are copied first: memory may run out, and the links may share arrays.
@@ -136,8 +141,8 @@ void Link::share_params(const Link& source) {
 
 void Link::addgrads(const Link& source) {
   const FunctionScope scope("addgrads");
-  const std::vector<LinkValue> targets = parameter_values_of(*this);
-  const std::vector<LinkValue> sources = parameter_values_of(source);
+  const std::vector<LinkValue> targets = parameter_values_of(LinkAccess::members(*this));
+  const std::vector<LinkValue> sources = parameter_values_of(LinkAccess::members(source));
   matching_arrays("addgrads", targets, sources);
   // Tied parameters come under several names, but a gradient counts once.
   std::set<std::pair<const void*, const void*>> seen;

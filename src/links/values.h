@@ -41,8 +41,9 @@ class LinkValue {
 };
 
 std::vector<LinkValue> values_of(const Link& link);
+std::vector<LinkValue> values_of(const std::shared_ptr<detail::LinkMembers>& link);
 /// The same without the persistent values.
-std::vector<LinkValue> parameter_values_of(const Link& link);
+std::vector<LinkValue> parameter_values_of(const std::shared_ptr<detail::LinkMembers>& link);
 
 /// False for a view that repeats elements.
 bool is_writable(const Array& array);

@@ -1,9 +1,10 @@
 #include "catena/optimizers/hooks.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "catena/array/random.h"
 #include "optimizers/gradients.h"
+#include "optimizers/require.h"
 #include "optimizers/totals.h"
 
 namespace catena {
@@ -15,59 +16,80 @@ constexpr double kUp = 0x1p600;
 constexpr double kDown = 0x1p-600;
 constexpr double kSafeTotal = 0x1p900;
 
-/// Plain, enlarged and shrunk, on the first parameter's device.
-std::array<Array, 3> sum_squares(std::span<const Parameter> params) {
-  const bool rescale =
-      std::ranges::any_of(params, [](const Parameter& param) { return param.dtype() == float64; });
+/// Plain, enlarged and shrunk.
+std::array<Array, 3> sum_squares(std::span<const Array> arrays, Device device) {
+  const bool rescale = std::ranges::count(arrays, float64, &Array::dtype) != 0;
   const Program& once = program_of([](Expr g) { return g * g; });
   const Program& thrice = program_of([](Expr g) {
     return std::array{g * g, square(g * kUp), square(g * kDown)};
   });
   std::array<Array, 3> sums;
-  for (Array& sum : sums) sum = zeros({}, float64, params[0].device());
-  for (const Parameter& param : params) {
-    const Array grad = param.grad();
-    if (grad.defined())
-      add_to_totals(rescale ? thrice : once, grad, std::span(sums).first(rescale ? 3 : 1));
+  for (Array& sum : sums) sum = zeros({}, float64, device);
+  for (const Array& array : arrays) {
+    add_to_totals(rescale ? thrice : once, array, std::span(sums).first(rescale ? 3 : 1));
   }
   return sums;
+}
+
+/// The L2 norm times `scale`, from those three sums.
+struct ScaledNorm {
+  ScaledNorm(Expr plain, Expr enlarged, Expr shrunk)
+      : scale(where(plain > kSafeTotal, kDown, where(plain < 1 / kSafeTotal, kUp, 1))),
+        norm(sqrt(where(scale < 1, shrunk, where(scale > 1, enlarged, plain)))) {}
+
+  Expr scale;
+  Expr norm;
+};
+
+/// Replaces each gradient by the program's result for the parameter, the gradient and a number.
+void add_penalty(const Program& program, std::span<const Parameter> params, double rate) {
+  replace_gradients(params,
+                    [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
+                      Array result = empty_like(param.array());
+                      batch.add(program, {param.array(), grad, rate}, {result});
+                      return result;
+                    });
 }
 
 }  // namespace
 
 WeightDecay::WeightDecay(double rate) : rate_(rate) {
-  if (!std::isfinite(rate)) fail<ValueError>("WeightDecay", "rate must be finite, but is {}", rate);
+  RequireSetting{"WeightDecay"}.finite("rate", rate);
 }
 
 void WeightDecay::operator()(std::span<const Parameter> params) const {
   const OriginScope origin("WeightDecay");
-  const Program& decayed = program_of([](Expr p, Expr g, Expr rate) { return rate * p + g; });
-  replace_gradients(params,
-                    [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
-                      Array result = empty_like(param.array());
-                      batch.add(decayed, {param.array(), grad, rate_}, {result});
-                      return result;
-                    });
+  add_penalty(program_of([](Expr p, Expr g, Expr rate) { return rate * p + g; }), params, rate_);
+}
+
+Lasso::Lasso(double rate) : rate_(rate) { RequireSetting{"Lasso"}.finite("rate", rate); }
+
+void Lasso::operator()(std::span<const Parameter> params) const {
+  const OriginScope origin("Lasso");
+  // What is neither side of 0 is 0 or NaN, and is its own sign.
+  const Program& pulled = program_of(
+      [](Expr p, Expr g, Expr rate) { return rate * where(p > 0, 1, where(p < 0, -1, p)) + g; });
+  add_penalty(pulled, params, rate_);
 }
 
 GradientClipping::GradientClipping(double threshold) : threshold_(threshold) {
-  if (!(threshold > 0)) {
-    fail<ValueError>("GradientClipping", "threshold must be positive, but is {}", threshold);
-  }
+  RequireSetting{"GradientClipping"}.that(threshold > 0, "threshold", "positive", threshold);
 }
 
 void GradientClipping::operator()(std::span<const Parameter> params) const {
   const OriginScope origin("GradientClipping");
   if (params.empty()) return;
-  const std::array sums = sum_squares(params);
+  SmallVector<Array, 32> grads;
+  for (const Parameter& param : params) {
+    if (Array grad = param.grad(); grad.defined()) grads.emplace_back(std::move(grad));
+  }
+  const std::array sums = sum_squares(grads, params[0].device());
+  grads.clear();
   // The factor comes in two parts, since their product may underflow.
   const Array unit = empty_like(sums[0]);
   const Array ratio = empty_like(sums[0]);
   const Program& factor = program_of([](Expr plain, Expr enlarged, Expr shrunk, Expr threshold) {
-    const Expr is_huge = plain > kSafeTotal;
-    const Expr is_tiny = plain < 1 / kSafeTotal;
-    const Expr scale = where(is_huge, kDown, where(is_tiny, kUp, 1));
-    const Expr norm = sqrt(where(is_huge, shrunk, where(is_tiny, enlarged, plain)));
+    const auto [scale, norm] = ScaledNorm(plain, enlarged, shrunk);
     const Expr is_short = norm <= threshold * scale;
     return std::array{where(is_short, 1, scale), where(is_short, 1, threshold / norm)};
   });
@@ -78,6 +100,82 @@ void GradientClipping::operator()(std::span<const Parameter> params) const {
       params, [&](detail::MapBatch& batch, const Parameter& /*param*/, const Array& grad) {
         Array result = empty_like(grad);
         batch.add(scaled, {grad, unit.to(grad.device()), ratio.to(grad.device())}, {result});
+        return result;
+      });
+}
+
+GradientHardClipping::GradientHardClipping(double lower_bound, double upper_bound)
+    : lower_bound_(lower_bound), upper_bound_(upper_bound) {
+  if (!(lower_bound <= upper_bound)) {
+    fail<ValueError>("GradientHardClipping", "[{}, {}] is not a range", lower_bound, upper_bound);
+  }
+}
+
+void GradientHardClipping::operator()(std::span<const Parameter> params) const {
+  const OriginScope origin("GradientHardClipping");
+  const Program& clipped =
+      program_of([](Expr g, Expr lower, Expr upper) { return minimum(maximum(g, lower), upper); });
+  replace_gradients(params,
+                    [&](detail::MapBatch& batch, const Parameter& /*param*/, const Array& grad) {
+                      Array result = empty_like(grad);
+                      batch.add(clipped, {grad, lower_bound_, upper_bound_}, {result});
+                      return result;
+                    });
+}
+
+GradientLARS::GradientLARS(const GradientLARSOptions& options) : options_(options) {
+  const RequireSetting require{"GradientLARS"};
+  require.finite("threshold", options.threshold);
+  require.finite("weight_decay", options.weight_decay);
+  require.not_negative("eps", options.eps);
+}
+
+void GradientLARS::operator()(std::span<const Parameter> params) const {
+  const OriginScope origin("GradientLARS");
+  // The rate comes in two parts, since their product may be out of range.
+  const Program& rate = program_of([](Expr p0, Expr p1, Expr p2, Expr g0, Expr g1, Expr g2,
+                                      Expr threshold, Expr decay, Expr eps) {
+    const ScaledNorm p(p0, p1, p2);
+    const ScaledNorm g(g0, g1, g2);
+    const Expr length = p.norm / p.scale;
+    const Expr divisor = eps + g.norm / g.scale + decay * length;
+    const Expr is_scaled = (length > threshold) * (divisor != 0);
+    return std::array{where(is_scaled, 1 / divisor, 1), where(is_scaled, length, 1)};
+  });
+  const Program& scaled = program_of(
+      [](Expr p, Expr g, Expr decay, Expr a, Expr b) { return ((decay * p + g) * a) * b; });
+  replace_gradients(params,
+                    [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
+                      const auto [p0, p1, p2] = sum_squares({&param.array(), 1}, grad.device());
+                      const auto [g0, g1, g2] = sum_squares({&grad, 1}, grad.device());
+                      const auto [threshold, decay, eps] = options_;
+                      const Array inverse = empty_like(p0);
+                      const Array length = empty_like(p0);
+                      launch(primitive::Map{&rate}, {p0, p1, p2, g0, g1, g2, threshold, decay, eps},
+                             {inverse, length});
+                      Array result = empty_like(param.array());
+                      batch.add(scaled, {param.array(), grad, decay, inverse, length}, {result});
+                      return result;
+                    });
+}
+
+GradientNoise::GradientNoise(double eta, const GradientNoiseOptions& options)
+    : eta_(eta), options_(options) {
+  RequireSetting{"GradientNoise"}.not_negative("eta", eta);
+  RequireSetting{"GradientNoise"}.finite("gamma", options.gamma);
+}
+
+void GradientNoise::operator()(std::span<const Parameter> params, const Array& t) const {
+  const OriginScope origin("GradientNoise");
+  const Program& spread = program_of(
+      [](Expr count, Expr eta, Expr gamma) { return sqrt(eta / pow(count + 1, gamma)); });
+  const Array deviation = map("GradientNoise", spread, {t, eta_, options_.gamma}, float32);
+  const Program& noisy = program_of([](Expr g, Expr noise, Expr by) { return by * noise + g; });
+  replace_gradients(
+      params, [&](detail::MapBatch& batch, const Parameter& /*param*/, const Array& grad) {
+        const Array noise = normal(grad.shape(), 0, 1, compute_dtype(grad.dtype()), grad.device());
+        Array result = empty_like(grad);
+        batch.add(noisy, {grad, noise, deviation.to(grad.device())}, {result});
         return result;
       });
 }

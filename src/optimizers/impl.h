@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -18,6 +19,7 @@ namespace catena {
 
 struct Optimizer::Impl {
   struct Hook {
+    OptimizerHookId id;
     OptimizerHook call;
     std::optional<Parameter> only;
   };
@@ -68,9 +70,16 @@ struct Optimizer::Impl {
         if (!param.grad().defined()) param.set_grad(zeros_like(param.array()));
       }
       const OriginScope origin("hook");
-      hook.call(given);
+      if (hook.call.plain_) {
+        hook.call.plain_(given);
+      } else if (!given.empty()) {
+        hook.call.counting_(given, count_on(given[0].device()));
+      }
     }
   }
+
+  /// `t` as an array, which each replay fills anew.
+  Array count_on(Device device) const;
 
   /// Outdates a plan that is being recorded once an update would make other launches.
   void watch() const;
@@ -86,8 +95,10 @@ struct Optimizer::Impl {
   // Each of those parameters once, and its slot.
   Parameters params;
   std::vector<detail::OptimizerSlot*> ordered;
-  std::vector<Hook> hooks;
+  /// A list, since assigning to a Parameter would count as rebinding it.
+  std::list<Hook> hooks;
   std::int64_t t = 0;
+  std::int64_t epoch = 0;
   bool fp32_update = false;
   std::optional<LossScaler> scaler;
 };

@@ -27,6 +27,13 @@ LossScaler::LossScaler(const LossScalingOptions& options)
   }
 }
 
+bool LossScaler::resume(const Array& scale, const Array& streak) {
+  if (!(scale.item() >= kLeastScale && scale.item() <= kMostScale)) return false;
+  scale_ = scale;
+  streak_ = streak;
+  return true;
+}
+
 void LossScaler::move_to(Device device) {
   if (device == scale_.device()) return;
   const InitializationScope once;

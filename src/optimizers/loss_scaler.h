@@ -14,6 +14,9 @@ class LossScaler {
 
   /// float32, without axes.
   const Array& scale() const { return scale_; }
+  const Array& streak() const { return streak_; }
+  /// Takes both from a file. Returns false if the scale is out of range.
+  bool resume(const Array& scale, const Array& streak);
   Variable scaled(const Variable& loss);
 
   /// Divides the gradients by the scale and adapts it. Returns how many of their elements were not

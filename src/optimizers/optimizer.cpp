@@ -1,7 +1,10 @@
 #include "catena/optimizers/optimizer.h"
 
+#include <atomic>
+
 #include "core/denormals.h"
 #include "core/small_vector.h"
+#include "optimizers/host_numbers.h"
 #include "optimizers/impl.h"
 #include "optimizers/map_batch.h"
 
@@ -14,8 +17,8 @@ const Array& ParameterUpdate::value() const { return slot_->value(); }
 
 std::int64_t ParameterUpdate::t() const { return slot_->t(); }
 
-const Array& ParameterUpdate::state(std::string_view name) const {
-  return slot_->find_or_make(name);
+const Array& ParameterUpdate::state(std::string_view name, double initial) const {
+  return slot_->find_or_make(name, initial);
 }
 
 Optimizer::Optimizer(const Link& target) : impl_(std::make_unique<Impl>()) {
@@ -42,7 +45,7 @@ void Optimizer::prepare() {
   impl().refresh();
   impl_->watch();
   impl_->require_writable();
-  check_all_hyperparams();
+  prepare_hyperparams(impl_->t);
 }
 
 void Optimizer::apply_rule(std::span<OptimizerSlot* const> slots,
@@ -51,6 +54,12 @@ void Optimizer::apply_rule(std::span<OptimizerSlot* const> slots,
   for (std::size_t index = 0; index < slots.size(); ++index) {
     update_one(slots[index]->param(), ParameterUpdate(*slots[index], grads[index], batch));
   }
+  batch.flush();
+}
+
+void Optimizer::try_rule(const Parameter& param, OptimizerSlot& slot) const {
+  MapBatch batch;
+  update_one(param, ParameterUpdate(slot, zeros_like(slot.value()), batch));
   batch.flush();
 }
 
@@ -121,16 +130,37 @@ std::int64_t Optimizer::t() const {
   return impl().t;
 }
 
-void Optimizer::add_hook(OptimizerHook hook) {
-  if (!hook) fail<ValueError>("add_hook", "the hook is empty");
-  impl().hooks.push_back({std::move(hook), {}});
-  ++impl_->revision;
+std::int64_t Optimizer::epoch() const {
+  refuse_in_step("Optimizer::epoch", "the count would stay as it is now");
+  return impl().epoch;
 }
 
-void Optimizer::add_hook(OptimizerHook hook, const Parameter& param) {
+void Optimizer::new_epoch() {
+  refuse_in_step("new_epoch", "a replay would not count");
+  ++impl().epoch;
+}
+
+OptimizerHookId Optimizer::add_hook(OptimizerHook hook) {
+  if (!hook.plain_ && !hook.counting_) fail<ValueError>("add_hook", "the hook is empty");
+  static std::atomic<std::uint64_t> added = 0;
+  const OptimizerHookId id{++added};
+  impl().hooks.push_back({id, std::move(hook), {}});
+  ++impl_->revision;
+  return id;
+}
+
+OptimizerHookId Optimizer::add_hook(OptimizerHook hook, const Parameter& param) {
   require_target("add_hook", param);
-  add_hook(std::move(hook));
+  const OptimizerHookId id = add_hook(std::move(hook));
   impl_->hooks.back().only = param;
+  return id;
+}
+
+void Optimizer::remove_hook(OptimizerHookId hook) {
+  if (impl().hooks.remove_if([&](const Impl::Hook& each) { return each.id == hook; }) == 0) {
+    fail<ValueError>("remove_hook", "the optimizer has no such hook");
+  }
+  ++impl_->revision;
 }
 
 void Optimizer::use_fp32_update(bool enable) {

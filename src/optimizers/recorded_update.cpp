@@ -1,6 +1,7 @@
 // An optimizer's part in static_graph.
 
 #include "core/mix.h"
+#include "optimizers/host_numbers.h"
 #include "optimizers/impl.h"
 
 namespace catena {
@@ -18,6 +19,13 @@ void Optimizer::Impl::watch() const {
   };
   this_thread.step->watch(this, "an optimizer was changed, or a parameter frozen or thawed",
                           fingerprint);
+}
+
+Array Optimizer::Impl::count_on(Device device) const {
+  const auto make = [this, device] { return full({}, t, float64, device); };
+  Array count;
+  repeat_on_host({.owner = self, .launches = make}, [&] { count = make(); });
+  return count;
 }
 
 void Optimizer::expose(const void* settings, std::size_t bytes) const {
@@ -53,7 +61,7 @@ void Optimizer::RecordedUpdate::count(std::int64_t updates) {
 }
 
 void Optimizer::RecordedUpdate::advance() {
-  optimizer().check_all_hyperparams();
+  optimizer().prepare_hyperparams(optimizer().impl_->t);
   count(1);
 }
 

@@ -1,9 +1,11 @@
 #include "catena/optimizers/rules.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "optimizers/map_batch.h"
+#include "optimizers/require.h"
 #include "optimizers/slot.h"
 
 // Each rule is one pass over the parameter. Signs and constant factors are folded into the numbers
@@ -19,24 +21,6 @@ void run(const ParameterUpdate& step, const Formula& formula,
   UpdateAccess::batch(step).add(program_of(formula), inputs, outputs);
 }
 
-/// Checks of one optimizer's hyperparameters.
-struct Require {
-  void that(bool holds, const char* name, const char* range, double value) const {
-    if (!holds) fail<ValueError>(optimizer, "{} must be {}, but is {}", name, range, value);
-  }
-  void finite(const char* name, double value) const {
-    that(std::isfinite(value), name, "finite", value);
-  }
-  void not_negative(const char* name, double value) const {
-    that(std::isfinite(value) && value >= 0, name, "finite and not negative", value);
-  }
-  void decay(const char* name, double value) const {
-    that(value >= 0 && value < 1, name, "at least 0 and under 1", value);
-  }
-
-  const char* optimizer;
-};
-
 /// `decay * average + weight * g^2`. The weight comes first, since g^2 alone may overflow.
 Expr averaged_square(Expr average, Expr g, Expr decay, Expr weight) {
   return (weight * g) * g + decay * average;
@@ -51,6 +35,11 @@ struct BoundedStep {
   Expr eps, rate, lower, upper, gain, keep;
 };
 
+AdamOptions turned_on(AdamOptions options, std::initializer_list<bool AdamOptions::*> flags) {
+  for (const auto flag : flags) options.*flag = true;
+  return options;
+}
+
 }  // namespace
 
 SGD::SGD(const Link& target, const SGDOptions& options) : GradientMethod(target, options) {
@@ -58,7 +47,7 @@ SGD::SGD(const Link& target, const SGDOptions& options) : GradientMethod(target,
 }
 
 void SGD::check_hyperparam(const SGDOptions& options) const {
-  Require{"SGD"}.finite("lr", options.lr);
+  RequireSetting{"SGD"}.finite("lr", options.lr);
 }
 
 void SGD::update_rule(const SGDOptions& options, const ParameterUpdate& step) const {
@@ -72,7 +61,7 @@ MomentumSGD::MomentumSGD(const Link& target, const MomentumSGDOptions& options)
 }
 
 void MomentumSGD::check_hyperparam(const MomentumSGDOptions& options) const {
-  const Require require{"MomentumSGD"};
+  const RequireSetting require{"MomentumSGD"};
   require.finite("lr", options.lr);
   require.finite("momentum", options.momentum);
 }
@@ -89,13 +78,107 @@ void MomentumSGD::update_rule(const MomentumSGDOptions& options,
       {step.value(), velocity});
 }
 
+CorrectedMomentumSGD::CorrectedMomentumSGD(const Link& target,
+                                           const CorrectedMomentumSGDOptions& options)
+    : GradientMethod(target, options) {
+  CorrectedMomentumSGD::check_hyperparam(options);
+}
+
+void CorrectedMomentumSGD::check_hyperparam(const CorrectedMomentumSGDOptions& options) const {
+  const RequireSetting require{"CorrectedMomentumSGD"};
+  require.finite("lr", options.lr);
+  require.finite("momentum", options.momentum);
+}
+
+void CorrectedMomentumSGD::update_rule(const CorrectedMomentumSGDOptions& options,
+                                       const ParameterUpdate& step) const {
+  const Array& velocity = step.state("v");
+  run(step,
+      [](Expr p, Expr v, Expr g, Expr rate, Expr momentum) {
+        v = momentum * v - g;
+        return std::array{rate * v + p, v};
+      },
+      {step.value(), velocity, step.grad(), options.lr, options.momentum},
+      {step.value(), velocity});
+}
+
+NesterovAG::NesterovAG(const Link& target, const NesterovAGOptions& options)
+    : GradientMethod(target, options) {
+  NesterovAG::check_hyperparam(options);
+}
+
+void NesterovAG::check_hyperparam(const NesterovAGOptions& options) const {
+  const RequireSetting require{"NesterovAG"};
+  require.finite("lr", options.lr);
+  require.finite("momentum", options.momentum);
+}
+
+void NesterovAG::update_rule(const NesterovAGOptions& options, const ParameterUpdate& step) const {
+  const Array& velocity = step.state("v");
+  const auto [lr, momentum] = options;
+  run(step,
+      [](Expr p, Expr v, Expr g, Expr rate, Expr kept, Expr by_v, Expr by_g) {
+        v = kept * v + rate * g;
+        return std::array{by_v * v + by_g * g + p, v};
+      },
+      {step.value(), velocity, step.grad(), -lr, momentum, momentum * momentum,
+       -(1 + momentum) * lr},
+      {step.value(), velocity});
+}
+
+AdaGrad::AdaGrad(const Link& target, const AdaGradOptions& options)
+    : GradientMethod(target, options) {
+  AdaGrad::check_hyperparam(options);
+}
+
+void AdaGrad::check_hyperparam(const AdaGradOptions& options) const {
+  const RequireSetting require{"AdaGrad"};
+  require.finite("lr", options.lr);
+  require.not_negative("eps", options.eps);
+}
+
+void AdaGrad::update_rule(const AdaGradOptions& options, const ParameterUpdate& step) const {
+  const Array& total = step.state("h");
+  run(step,
+      [](Expr p, Expr h, Expr g, Expr rate, Expr eps) {
+        h = g * g + h;
+        return std::array{rate * (g / (sqrt(h) + eps)) + p, h};
+      },
+      {step.value(), total, step.grad(), -options.lr, options.eps}, {step.value(), total});
+}
+
+AdaDelta::AdaDelta(const Link& target, const AdaDeltaOptions& options)
+    : GradientMethod(target, options) {
+  AdaDelta::check_hyperparam(options);
+}
+
+void AdaDelta::check_hyperparam(const AdaDeltaOptions& options) const {
+  const RequireSetting require{"AdaDelta"};
+  require.decay("rho", options.rho);
+  require.not_negative("eps", options.eps);
+}
+
+void AdaDelta::update_rule(const AdaDeltaOptions& options, const ParameterUpdate& step) const {
+  const Array& of_grads = step.state("msg");
+  const Array& of_steps = step.state("msdx");
+  run(step,
+      [](Expr p, Expr msg, Expr msdx, Expr g, Expr decay, Expr weight, Expr eps) {
+        msg = averaged_square(msg, g, decay, weight);
+        // The quotient of the squares would underflow for a large gradient.
+        const Expr dx = sqrt(msdx + eps) * (g / sqrt(msg + eps));
+        return std::array{p - dx, msg, averaged_square(msdx, dx, decay, weight)};
+      },
+      {step.value(), of_grads, of_steps, step.grad(), options.rho, 1 - options.rho, options.eps},
+      {step.value(), of_grads, of_steps});
+}
+
 RMSprop::RMSprop(const Link& target, const RMSpropOptions& options)
     : GradientMethod(target, options) {
   RMSprop::check_hyperparam(options);
 }
 
 void RMSprop::check_hyperparam(const RMSpropOptions& options) const {
-  const Require require{"RMSprop"};
+  const RequireSetting require{"RMSprop"};
   require.finite("lr", options.lr);
   require.decay("alpha", options.alpha);
   require.not_negative("eps", options.eps);
@@ -120,13 +203,108 @@ void RMSprop::update_rule(const RMSpropOptions& options, const ParameterUpdate& 
   }
 }
 
+RMSpropGraves::RMSpropGraves(const Link& target, const RMSpropGravesOptions& options)
+    : GradientMethod(target, options) {
+  RMSpropGraves::check_hyperparam(options);
+}
+
+void RMSpropGraves::check_hyperparam(const RMSpropGravesOptions& options) const {
+  const RequireSetting require{"RMSpropGraves"};
+  require.finite("lr", options.lr);
+  require.decay("alpha", options.alpha);
+  require.finite("momentum", options.momentum);
+  require.not_negative("eps", options.eps);
+}
+
+void RMSpropGraves::update_rule(const RMSpropGravesOptions& options,
+                                const ParameterUpdate& step) const {
+  const Array& second = step.state("n");
+  const Array& first = step.state("g");
+  const Array& velocity = step.state("delta");
+  run(step,
+      [](Expr p, Expr n, Expr mean, Expr delta, Expr g, Expr rate, Expr decay, Expr weight,
+         Expr momentum, Expr eps) {
+        n = averaged_square(n, g, decay, weight);
+        mean = decay * mean + weight * g;
+        // Rounding can take a steady gradient's variance below 0, and an overflow to inf - inf.
+        const Expr variance = where(n == kInfinity, n, maximum(n - mean * mean, 0));
+        delta = momentum * delta + rate * (g / sqrt(variance + eps));
+        return std::array{p + delta, n, mean, delta};
+      },
+      {step.value(), second, first, velocity, step.grad(), -options.lr, options.alpha,
+       1 - options.alpha, options.momentum, options.eps},
+      {step.value(), second, first, velocity});
+}
+
+SMORMS3::SMORMS3(const Link& target, const SMORMS3Options& options)
+    : GradientMethod(target, options) {
+  SMORMS3::check_hyperparam(options);
+}
+
+void SMORMS3::check_hyperparam(const SMORMS3Options& options) const {
+  const RequireSetting require{"SMORMS3"};
+  require.finite("lr", options.lr);
+  require.not_negative("eps", options.eps);
+}
+
+void SMORMS3::update_rule(const SMORMS3Options& options, const ParameterUpdate& step) const {
+  const Array& memory = step.state("mem", 1);
+  const Array& first = step.state("g");
+  const Array& second = step.state("g2");
+  run(step,
+      [](Expr p, Expr mem, Expr mean, Expr ms, Expr g, Expr rate, Expr eps) {
+        const Expr weight = 1 / (mem + 1);
+        mean = (1 - weight) * mean + weight * g;
+        ms = averaged_square(ms, g, 1 - weight, weight);
+        const Expr steadiness = mean * (mean / (ms + eps));
+        return std::array{p - minimum(steadiness, rate) * (g / (sqrt(ms) + eps)),
+                          mem * (1 - steadiness) + 1, mean, ms};
+      },
+      {step.value(), memory, first, second, step.grad(), options.lr, options.eps},
+      {step.value(), memory, first, second});
+}
+
+MSVAG::MSVAG(const Link& target, const MSVAGOptions& options) : GradientMethod(target, options) {
+  MSVAG::check_hyperparam(options);
+}
+
+void MSVAG::check_hyperparam(const MSVAGOptions& options) const {
+  const RequireSetting require{"MSVAG"};
+  require.finite("lr", options.lr);
+  require.decay("beta", options.beta);
+  require.finite("eta", options.eta);
+  require.finite("weight_decay_rate", options.weight_decay_rate);
+}
+
+void MSVAG::update_rule(const MSVAGOptions& options, const ParameterUpdate& step) const {
+  const Array& first = step.state("m");
+  const Array& second = step.state("v");
+  const double beta = options.beta;
+  const double power = std::pow(beta, step.t());
+  // The share of one gradient's variance that their average has.
+  const double rho = std::min((1 - beta) * (1 + power) / ((1 + beta) * (1 - power)), 0.9999);
+  run(step,
+      [](Expr p, Expr m, Expr v, Expr g, Expr decay, Expr weight, Expr unbias, Expr odds, Expr rate,
+         Expr kept) {
+        m = decay * m + weight * g;
+        v = averaged_square(v, g, decay, weight);
+        // No square of m is formed, since it may be out of range.
+        const Expr relative_variance = (v / m) * (unbias / m) - 1;
+        const Expr factor = 1 / (odds * relative_variance + 1);
+        return std::array{rate * (m * where(factor > 0, minimum(factor, 1), 0)) + kept * p, m, v};
+      },
+      {step.value(), first, second, step.grad(), beta, 1 - beta, 1 - power, rho / (1 - rho),
+       -options.eta * options.lr / (1 - power), 1 - options.eta * options.weight_decay_rate},
+      {step.value(), first, second});
+}
+
 Adam::Adam(const Link& target, const AdamOptions& options)
     : GradientMethod(target, options), initial_alpha_(options.alpha) {
   Adam::check_hyperparam(options);
 }
 
 void Adam::check_hyperparam(const AdamOptions& options) const {
-  const Require require{"Adam"};
+  const RequireSetting require{"Adam"};
   require.finite("alpha", options.alpha);
   require.decay("beta1", options.beta1);
   require.decay("beta2", options.beta2);
@@ -195,5 +373,16 @@ void Adam::update_rule(const AdamOptions& options, const ParameterUpdate& step) 
        alpha, least, most, -options.eta, keep},
       {value, first, second, largest});
 }
+
+AdamW::AdamW(const Link& target, const AdamOptions& options) : Adam(target, options) {}
+
+AMSGrad::AMSGrad(const Link& target, const AdamOptions& options)
+    : Adam(target, turned_on(options, {&AdamOptions::amsgrad})) {}
+
+AdaBound::AdaBound(const Link& target, const AdamOptions& options)
+    : Adam(target, turned_on(options, {&AdamOptions::adabound})) {}
+
+AMSBound::AMSBound(const Link& target, const AdamOptions& options)
+    : Adam(target, turned_on(options, {&AdamOptions::amsgrad, &AdamOptions::adabound})) {}
 
 }  // namespace catena

@@ -19,13 +19,22 @@ const Array* OptimizerSlot::find(std::string_view name) const {
   return entry == state_.end() ? nullptr : &entry->array;
 }
 
-const Array& OptimizerSlot::find_or_make(std::string_view name) {
+const Array& OptimizerSlot::find_or_make(std::string_view name, double initial) {
   if (const Array* found = find(name)) return *found;
   const InitializationScope once;
   // In a half type the squares of ordinary gradients underflow.
   Array fresh = allocate_like(view_of(value()), is_half(dtype_) ? float32 : dtype_);
-  fresh.fill(0);
-  return state_.emplace_front(Entry{std::string(name), std::move(fresh)}).array;
+  fresh.fill(initial);
+  return state_.emplace_front(Entry{std::string(name), std::move(fresh), initial}).array;
+}
+
+void OptimizerSlot::resume(OptimizerSlot&& other, std::int64_t t, Array master) {
+  shape_ = other.shape_;
+  dtype_ = other.dtype_;
+  t_ = t;
+  state_ = std::move(other.state_);
+  master_ = std::move(master);
+  rounded_as_ = {};
 }
 
 OptimizerSlot::Stamp OptimizerSlot::stamp() const {
@@ -78,14 +87,14 @@ void OptimizerSlot::back_up(MapBatch& batch) {
 
 void OptimizerSlot::restore_if(const Array& condition, MapBatch& batch) {
   const Array near = condition.to(value().device());
-  const auto restore = [&](const Array& array, Array& backup) {
-    // State that this update made was zero before.
-    batch.add(program_of(Op::where), {near, backup.defined() ? Argument(backup) : 0, array},
+  const auto restore = [&](const Array& array, Array& backup, double initial) {
+    // State that this update made has no backup.
+    batch.add(program_of(Op::where), {near, backup.defined() ? Argument(backup) : initial, array},
               {array});
     backup = {};
   };
-  restore(value(), value_backup_);
-  for (Entry& entry : state_) restore(entry.array, entry.backup);
+  restore(value(), value_backup_, 0);
+  for (Entry& entry : state_) restore(entry.array, entry.backup, entry.initial);
 }
 
 }  // namespace catena::detail

@@ -21,7 +21,23 @@ struct detail::OptimizerSlot {
   const Array& value() const { return master_.defined() ? master_ : param_.array(); }
 
   const Array* find(std::string_view name) const;
-  const Array& find_or_make(std::string_view name);
+  const Array& find_or_make(std::string_view name, double initial);
+  /// Calls the function with the name and the array of each state.
+  template <class Function>
+  void for_each_state(const Function& function) const {
+    for (const Entry& entry : state_) function(entry.name, entry.array);
+  }
+  void reset_state() const {
+    for (const Entry& entry : state_) entry.array.fill(entry.initial);
+  }
+  /// The float32 copy of a half parameter, if it has one.
+  const Array& master() const { return master_; }
+  /// Whether the state is that of the parameter's present shape and dtype.
+  bool is_started() const {
+    return t_ != 0 && shape_ == param_.shape() && dtype_ == param_.dtype();
+  }
+  /// Takes the state of a slot for a parameter of the same kind, with this count and copy.
+  void resume(OptimizerSlot&& other, std::int64_t t, Array master);
 
   /// Starts afresh if the parameter was bound to an array of another kind, and follows it to
   /// another device.
@@ -38,6 +54,7 @@ struct detail::OptimizerSlot {
   struct Entry {
     std::string name;
     Array array;
+    double initial;
     Array backup = {};
   };
   /// It differs once the parameter is written or rebound.
@@ -50,7 +67,6 @@ struct detail::OptimizerSlot {
   Dtype dtype_ = bool_;
   std::int64_t t_ = 0;
   std::forward_list<Entry> state_;
-  /// The float32 copy of a half parameter.
   Array master_;
   Stamp rounded_as_;
   Array value_backup_;

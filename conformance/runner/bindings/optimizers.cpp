@@ -71,38 +71,71 @@ Binding<ct::OptimizerHook> hook_of(const std::string& name) {
   return {name, [name](Arguments& a) { return Hook(a[name].as<double>()); }};
 }
 
+#define FIELD(options, name) \
+  { #name, &ct::options::name }
+
 Table<OptimizerFactory> optimizers() {
-  using ct::AdamOptions, ct::MomentumSGDOptions, ct::RMSpropOptions, ct::SGDOptions;
+  // The cases of Adam's variants name their arguments, so the order does not matter.
+  const Fields<ct::AdamOptions> adam{
+      FIELD(AdamOptions, alpha),    FIELD(AdamOptions, beta1),
+      FIELD(AdamOptions, beta2),    FIELD(AdamOptions, eps),
+      FIELD(AdamOptions, eta),      FIELD(AdamOptions, weight_decay_rate),
+      FIELD(AdamOptions, amsgrad),  FIELD(AdamOptions, adabound),
+      FIELD(AdamOptions, final_lr), FIELD(AdamOptions, gamma)};
   return {
-      {"Adam", rule<ct::Adam, AdamOptions>({
-                   {"alpha", &AdamOptions::alpha},
-                   {"beta1", &AdamOptions::beta1},
-                   {"beta2", &AdamOptions::beta2},
-                   {"eps", &AdamOptions::eps},
-                   {"eta", &AdamOptions::eta},
-                   {"weight_decay_rate", &AdamOptions::weight_decay_rate},
-                   {"amsgrad", &AdamOptions::amsgrad},
-                   {"adabound", &AdamOptions::adabound},
-                   {"final_lr", &AdamOptions::final_lr},
-                   {"gamma", &AdamOptions::gamma},
-               })},
-      {"MomentumSGD", rule<ct::MomentumSGD, MomentumSGDOptions>({
-                          {"lr", &MomentumSGDOptions::lr},
-                          {"momentum", &MomentumSGDOptions::momentum},
-                      })},
-      {"RMSprop", rule<ct::RMSprop, RMSpropOptions>({
-                      {"lr", &RMSpropOptions::lr},
-                      {"alpha", &RMSpropOptions::alpha},
-                      {"eps", &RMSpropOptions::eps},
-                      {"eps_inside_sqrt", &RMSpropOptions::eps_inside_sqrt},
-                  })},
-      {"SGD", rule<ct::SGD, SGDOptions>({{"lr", &SGDOptions::lr}})},
+      {"AMSBound", rule<ct::AMSBound>(adam)},
+      {"AMSGrad", rule<ct::AMSGrad>(adam)},
+      {"AdaBound", rule<ct::AdaBound>(adam)},
+      {"Adam", rule<ct::Adam>(adam)},
+      {"AdamW", rule<ct::AdamW>(adam)},
+      {"AdaDelta", rule<ct::AdaDelta, ct::AdaDeltaOptions>(
+                       {FIELD(AdaDeltaOptions, rho), FIELD(AdaDeltaOptions, eps)})},
+      {"AdaGrad", rule<ct::AdaGrad, ct::AdaGradOptions>(
+                      {FIELD(AdaGradOptions, lr), FIELD(AdaGradOptions, eps)})},
+      {"CorrectedMomentumSGD",
+       rule<ct::CorrectedMomentumSGD, ct::CorrectedMomentumSGDOptions>(
+           {FIELD(CorrectedMomentumSGDOptions, lr), FIELD(CorrectedMomentumSGDOptions, momentum)})},
+      {"MSVAG", rule<ct::MSVAG, ct::MSVAGOptions>(
+                    {FIELD(MSVAGOptions, lr), FIELD(MSVAGOptions, beta), FIELD(MSVAGOptions, eta),
+                     FIELD(MSVAGOptions, weight_decay_rate)})},
+      {"MomentumSGD", rule<ct::MomentumSGD, ct::MomentumSGDOptions>(
+                          {FIELD(MomentumSGDOptions, lr), FIELD(MomentumSGDOptions, momentum)})},
+      {"NesterovAG", rule<ct::NesterovAG, ct::NesterovAGOptions>(
+                         {FIELD(NesterovAGOptions, lr), FIELD(NesterovAGOptions, momentum)})},
+      {"RMSprop", rule<ct::RMSprop, ct::RMSpropOptions>(
+                      {FIELD(RMSpropOptions, lr), FIELD(RMSpropOptions, alpha),
+                       FIELD(RMSpropOptions, eps), FIELD(RMSpropOptions, eps_inside_sqrt)})},
+      {"RMSpropGraves",
+       rule<ct::RMSpropGraves, ct::RMSpropGravesOptions>(
+           {FIELD(RMSpropGravesOptions, lr), FIELD(RMSpropGravesOptions, alpha),
+            FIELD(RMSpropGravesOptions, momentum), FIELD(RMSpropGravesOptions, eps)})},
+      {"SGD", rule<ct::SGD, ct::SGDOptions>({FIELD(SGDOptions, lr)})},
+      {"SMORMS3", rule<ct::SMORMS3, ct::SMORMS3Options>(
+                      {FIELD(SMORMS3Options, lr), FIELD(SMORMS3Options, eps)})},
   };
+}
+
+#undef FIELD
+
+ct::OptimizerHook make_hard_clipping(Arguments& a) {
+  return ct::GradientHardClipping(a["lower_bound"].as<double>(), a["upper_bound"].as<double>());
+}
+
+ct::OptimizerHook make_lars(Arguments& a) {
+  ct::GradientLARSOptions options;
+  a.read("threshold", options.threshold);
+  a.read("weight_decay", options.weight_decay);
+  a.read("eps", options.eps);
+  return ct::GradientLARS(options);
 }
 
 Table<ct::OptimizerHook> hooks() {
   return {
       {"GradientClipping", hook_of<ct::GradientClipping>("threshold")},
+      {"GradientHardClipping", {"lower_bound upper_bound", make_hard_clipping}},
+      {"GradientLARS", {"threshold weight_decay eps", make_lars}},
+      {"GradientNoise", hook_of<ct::GradientNoise>("eta")},
+      {"Lasso", hook_of<ct::Lasso>("rate")},
       {"WeightDecay", hook_of<ct::WeightDecay>("rate")},
   };
 }

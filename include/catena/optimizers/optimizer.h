@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "catena/links/link.h"
+#include "catena/optimizers/schedules.h"
 
 namespace catena {
 
@@ -19,7 +21,25 @@ struct OptimizerSlot;
 }  // namespace detail
 
 /// Changes gradients before an update. Every parameter that it gets has a value and a gradient.
-using OptimizerHook = std::function<void(std::span<const Parameter>)>;
+class OptimizerHook {
+ public:
+  OptimizerHook() = default;
+  /// A function of the parameters.
+  template <std::invocable<std::span<const Parameter>> F>
+  OptimizerHook(F hook) : plain_(std::move(hook)) {}
+  /// One that also takes the number of earlier updates, as a float64 array without axes on the
+  /// first parameter's device. Unlike a number, that stays right under `static_graph`.
+  template <std::invocable<std::span<const Parameter>, const Array&> F>
+  OptimizerHook(F hook) : counting_(std::move(hook)) {}
+
+ private:
+  friend class Optimizer;
+  std::function<void(std::span<const Parameter>)> plain_;
+  std::function<void(std::span<const Parameter>, const Array&)> counting_;
+};
+
+/// Stands for a hook that was added.
+enum class OptimizerHookId : std::uint64_t {};  // NOLINT(performance-enum-size)
 
 /// One parameter's turn in an update, as a rule sees it.
 class ParameterUpdate {
@@ -29,9 +49,9 @@ class ParameterUpdate {
   const Array& grad() const { return grad_; }
   /// How many updates this parameter has had, this one included.
   std::int64_t t() const;
-  /// An array that lasts from update to update. It starts as zeros laid out like the parameter,
-  /// in float32 at least.
-  const Array& state(std::string_view name) const;
+  /// An array that lasts from update to update. It starts as `initial`, laid out like the
+  /// parameter, in float32 at least.
+  const Array& state(std::string_view name, double initial = 0) const;
 
  private:
   friend class Optimizer;
@@ -70,11 +90,16 @@ class Optimizer {
 
   /// The number of updates so far. It cannot be read inside a `static_graph`.
   std::int64_t t() const;
+  /// The number of calls of `new_epoch`. It is saved, and has no effect on updates.
+  std::int64_t epoch() const;
+  void new_epoch();
 
   /// Hooks run in the order in which they were added, on frozen parameters too.
-  void add_hook(OptimizerHook hook);
+  OptimizerHookId add_hook(OptimizerHook hook);
   /// A hook for one parameter of the link.
-  void add_hook(OptimizerHook hook, const Parameter& param);
+  OptimizerHookId add_hook(OptimizerHook hook, const Parameter& param);
+  /// Throws ValueError if the optimizer has no such hook.
+  void remove_hook(OptimizerHookId hook);
 
   /// Keeps a float32 copy of each half parameter, so that small steps add up.
   void use_fp32_update(bool enable = true);
@@ -88,7 +113,7 @@ class Optimizer {
   /// The factor, as a float32 array without axes: 1 without loss scaling.
   Array loss_scale() const;
 
-  /// A parameter's state by Chainer's name ("v", "ms", "m", "vhat"); not `defined()` if it has
+  /// A parameter's state by Chainer's name ("v", "ms", "m"...); not `defined()` if it has
   /// none so far.
   Array state(const Parameter& param, std::string_view name) const;
 
@@ -101,10 +126,12 @@ class Optimizer {
  private:
   template <class Options>
   friend class GradientMethod;
+  friend struct SavedState;
 
   /// Ties the plan of a step that uses the settings itself to their present values.
   void expose(const void* settings, std::size_t bytes) const;
-  virtual void check_all_hyperparams() const = 0;
+  /// Sets the scheduled ones for the update that follows `t` others, and checks all.
+  virtual void prepare_hyperparams(std::int64_t t) = 0;
   virtual void update_one(const Parameter& param, const ParameterUpdate& step) const = 0;
 
   struct Impl;
@@ -114,6 +141,8 @@ class Optimizer {
   void apply_gradients();
   void apply_rule(std::span<detail::OptimizerSlot* const> slots,
                   std::span<const Array> grads) const;
+  /// Runs the parameter's rule on another's slot, with a gradient of zeros.
+  void try_rule(const Parameter& param, detail::OptimizerSlot& slot) const;
 
   std::unique_ptr<Impl> impl_;
 };
@@ -127,7 +156,21 @@ class GradientMethod : public Optimizer {
     expose(&options_, sizeof options_);
     return options_;
   }
-  const Options& hyperparam() const { return const_cast<GradientMethod&>(*this).hyperparam(); }
+  const Options& hyperparam() const {
+    expose(&options_, sizeof options_);
+    return options_;
+  }
+
+  /// From now on, each update first sets this hyperparameter to `values(t())`, also when a
+  /// `static_graph` replays it: `adam.schedule(&AdamOptions::alpha, schedules::Cosine(1e-3, 500))`.
+  void schedule(double Options::*setting, schedules::Schedule values) {
+    unschedule(setting);
+    schedules_.emplace_back(setting, std::move(values));
+  }
+  /// Leaves the hyperparameter at its last value.
+  void unschedule(double Options::*setting) {
+    std::erase_if(schedules_, [&](const auto& entry) { return entry.first == setting; });
+  }
 
   /// Gives one parameter settings of its own. At each update the function edits a copy of the
   /// common ones: `sgd.adjust_hyperparam(b, [](auto& h) { h.lr *= 2; })`.
@@ -154,7 +197,8 @@ class GradientMethod : public Optimizer {
     return options;
   }
 
-  void check_all_hyperparams() const final {
+  void prepare_hyperparams(std::int64_t t) final {
+    for (const auto& [setting, values] : schedules_) options_.*setting = values(t);
     check_hyperparam(options_);
     for (const auto& adjustment : adjustments_) check_hyperparam(options_for(adjustment.first));
   }
@@ -164,6 +208,7 @@ class GradientMethod : public Optimizer {
   }
 
   Options options_;
+  std::vector<std::pair<double Options::*, schedules::Schedule>> schedules_;
   std::vector<std::pair<Parameter, std::function<void(Options&)>>> adjustments_;
 };
 

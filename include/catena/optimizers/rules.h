@@ -34,6 +34,70 @@ class MomentumSGD : public GradientMethod<MomentumSGDOptions> {
   void update_rule(const MomentumSGDOptions& options, const ParameterUpdate& step) const override;
 };
 
+struct CorrectedMomentumSGDOptions {
+  double lr = 0.01;
+  double momentum = 0.9;
+};
+
+/// `v = momentum v - g; p += lr v`, so that a new rate acts on the old velocity too.
+class CorrectedMomentumSGD : public GradientMethod<CorrectedMomentumSGDOptions> {
+ public:
+  explicit CorrectedMomentumSGD(const Link& target,
+                                const CorrectedMomentumSGDOptions& options = {});
+
+ private:
+  void check_hyperparam(const CorrectedMomentumSGDOptions& options) const override;
+  void update_rule(const CorrectedMomentumSGDOptions& options,
+                   const ParameterUpdate& step) const override;
+};
+
+struct NesterovAGOptions {
+  double lr = 0.01;
+  double momentum = 0.9;
+};
+
+/// Nesterov's accelerated gradient: `v = momentum v - lr g`, and then
+/// `p += momentum^2 v - (1 + momentum) lr g`.
+class NesterovAG : public GradientMethod<NesterovAGOptions> {
+ public:
+  explicit NesterovAG(const Link& target, const NesterovAGOptions& options = {});
+
+ private:
+  void check_hyperparam(const NesterovAGOptions& options) const override;
+  void update_rule(const NesterovAGOptions& options, const ParameterUpdate& step) const override;
+};
+
+struct AdaGradOptions {
+  double lr = 0.001;
+  double eps = 1e-8;
+};
+
+/// `h += g^2; p -= lr g / (sqrt(h) + eps)`.
+class AdaGrad : public GradientMethod<AdaGradOptions> {
+ public:
+  explicit AdaGrad(const Link& target, const AdaGradOptions& options = {});
+
+ private:
+  void check_hyperparam(const AdaGradOptions& options) const override;
+  void update_rule(const AdaGradOptions& options, const ParameterUpdate& step) const override;
+};
+
+struct AdaDeltaOptions {
+  double rho = 0.95;
+  double eps = 1e-6;
+};
+
+/// `p -= dx`, where `dx = g sqrt((msdx + eps) / (msg + eps))`, and msg and msdx are running
+/// averages of g^2 and of the earlier dx^2.
+class AdaDelta : public GradientMethod<AdaDeltaOptions> {
+ public:
+  explicit AdaDelta(const Link& target, const AdaDeltaOptions& options = {});
+
+ private:
+  void check_hyperparam(const AdaDeltaOptions& options) const override;
+  void update_rule(const AdaDeltaOptions& options, const ParameterUpdate& step) const override;
+};
+
 struct RMSpropOptions {
   double lr = 0.01;
   double alpha = 0.99;
@@ -50,6 +114,60 @@ class RMSprop : public GradientMethod<RMSpropOptions> {
  private:
   void check_hyperparam(const RMSpropOptions& options) const override;
   void update_rule(const RMSpropOptions& options, const ParameterUpdate& step) const override;
+};
+
+struct RMSpropGravesOptions {
+  double lr = 1e-4;
+  double alpha = 0.95;
+  double momentum = 0.9;
+  double eps = 1e-4;
+};
+
+/// `delta = momentum delta - lr g / sqrt(variance + eps); p += delta`. The variance comes from
+/// running averages of g^2 and g, which are named "n" and "g".
+class RMSpropGraves : public GradientMethod<RMSpropGravesOptions> {
+ public:
+  explicit RMSpropGraves(const Link& target, const RMSpropGravesOptions& options = {});
+
+ private:
+  void check_hyperparam(const RMSpropGravesOptions& options) const override;
+  void update_rule(const RMSpropGravesOptions& options, const ParameterUpdate& step) const override;
+};
+
+struct SMORMS3Options {
+  double lr = 0.001;
+  double eps = 1e-16;
+};
+
+/// Like RMSprop, but each element forgets the faster the steadier its gradient is, and its rate is
+/// at most that steadiness: the squared mean over the mean square. The state is "mem", "g", "g2".
+class SMORMS3 : public GradientMethod<SMORMS3Options> {
+ public:
+  explicit SMORMS3(const Link& target, const SMORMS3Options& options = {});
+
+ private:
+  void check_hyperparam(const SMORMS3Options& options) const override;
+  void update_rule(const SMORMS3Options& options, const ParameterUpdate& step) const override;
+};
+
+struct MSVAGOptions {
+  double lr = 0.1;
+  double beta = 0.9;
+  /// A factor on the whole step, decay included.
+  double eta = 1;
+  /// Each step also takes `eta * weight_decay_rate * p` away.
+  double weight_decay_rate = 0;
+};
+
+/// Momentum, with each element's step shrunk by the relative variance of its gradient (Balles and
+/// Hennig). The state is "m" and "v", running averages of g and g^2.
+class MSVAG : public GradientMethod<MSVAGOptions> {
+ public:
+  explicit MSVAG(const Link& target, const MSVAGOptions& options = {});
+
+ private:
+  void check_hyperparam(const MSVAGOptions& options) const override;
+  void update_rule(const MSVAGOptions& options, const ParameterUpdate& step) const override;
 };
 
 struct AdamOptions {
@@ -82,6 +200,27 @@ class Adam : public GradientMethod<AdamOptions> {
   void update_rule(const AdamOptions& options, const ParameterUpdate& step) const override;
 
   double initial_alpha_;
+};
+
+/// Adam under the name that it has with `weight_decay_rate`, which as in Chainer is 0 by default
+/// and is not multiplied by `alpha`.
+struct AdamW : Adam {
+  explicit AdamW(const Link& target, const AdamOptions& options = {});
+};
+
+/// Adam with `amsgrad` on.
+struct AMSGrad : Adam {
+  explicit AMSGrad(const Link& target, const AdamOptions& options = {});
+};
+
+/// Adam with `adabound` on.
+struct AdaBound : Adam {
+  explicit AdaBound(const Link& target, const AdamOptions& options = {});
+};
+
+/// Adam with `amsgrad` and `adabound` on.
+struct AMSBound : Adam {
+  explicit AMSBound(const Link& target, const AdamOptions& options = {});
 };
 
 }  // namespace catena
