@@ -4,9 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "array/recomputation.h"
 #include "array/routines.h"
 #include "array/step_recording.h"
 #include "catena/array/creation.h"
+#include "kernels/random_stream.h"
 
 namespace catena {
 namespace {
@@ -24,10 +26,23 @@ const Array& stream() {
   return *state;
 }
 
+/// The stream for one draw inside `forget`, whose second run starts from a copy of it.
+Array repeatable_stream(const Array& result) {
+  if (this_thread.step != nullptr || config().in_recomputing) return repeatable(stream());
+  // Another thread may draw between the copy and the launch, so the blocks are taken first.
+  const RandomBlocks blocks =
+      take_random_blocks(view_of(stream()).data, random_blocks_for(view_of(result)));
+  const Array own = allocate({2}, int64, Device());
+  own.mutable_data<std::int64_t>()[0] = static_cast<std::int64_t>(blocks.key);
+  own.mutable_data<std::int64_t>()[1] = static_cast<std::int64_t>(blocks.first);
+  return repeatable(own);
+}
+
 Array draw(Distribution distribution, const Shape& shape, Scalar a, Scalar b, Dtype dtype,
            Device device) {
   Array result = allocate(shape, dtype, device);
-  launch(primitive::Random{distribution}, {stream(), a, b}, {result, stream()});
+  const Array state = this_thread.recomputation != nullptr ? repeatable_stream(result) : stream();
+  launch(primitive::Random{distribution}, {state, a, b}, {result, state});
   return result;
 }
 

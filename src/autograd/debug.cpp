@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "autograd/record.h"
+#include "autograd/hook_list.h"
 #include "catena/array/arithmetic.h"
 #include "catena/array/reduction.h"
 
@@ -21,8 +21,19 @@ std::string full_name(const char* composite, const std::string& label) {
 }  // namespace
 
 void check_forward(const std::string& label, InputList inputs, std::span<const Variable> outputs) {
+  if (is_forward_watched()) {
+    Arrays arrays;
+    for (const Variable* input : inputs)
+      arrays.push_back(input != nullptr ? input->array() : Array());
+    show_forward(label, std::move(arrays), outputs);
+  }
+  check_outputs(label, inputs, outputs);
+}
+
+void check_outputs(const std::string& label, InputList inputs, std::span<const Variable> outputs) {
   // Within a backward pass the node that is running is the one to name.
   if (this_thread.in_backward || !this_thread.config.debug) return;
+  const FunctionScope scope("debug", FunctionScope::Unannounced());
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (!has_nan(&outputs[index])) continue;
     fail<NanError>(full_name(this_thread.composite, label),

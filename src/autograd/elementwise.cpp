@@ -4,6 +4,8 @@
 #include <deque>
 #include <optional>
 
+#include "autograd/debug.h"
+#include "autograd/hook_list.h"
 #include "autograd/precision.h"
 #include "autograd/record.h"
 #include "kernels/derivative.h"
@@ -225,12 +227,19 @@ class ElementwiseNode final : public Node {
   std::unique_ptr<Extras> extras_;
 };
 
-[[gnu::cold]] void check_for_nan(const Formula& formula, const Program& program,
-                                 std::span<const Argument> inputs, InputList variables,
-                                 std::span<const Variable> outputs) {
+[[gnu::cold]] void check_elementwise(const Formula& formula, const Program& program,
+                                     std::span<const Argument> inputs, InputList variables,
+                                     std::span<const Variable> outputs) {
   std::string label = ElementwiseNode(formula, program, inputs, outputs).label();
+  if (is_forward_watched()) {
+    Arrays arrays;
+    for (const Argument& input : inputs) {
+      arrays.push_back(input.array() != nullptr ? *input.array() : Array());
+    }
+    show_forward(label, std::move(arrays), outputs);
+  }
   if (label != formula.name) label = formula.name + (" [" + label + "]");
-  check_forward(label, variables, outputs);
+  check_outputs(label, variables, outputs);
 }
 
 [[gnu::always_inline]] inline void run_inline(const Formula& formula, const Program& program,
@@ -256,7 +265,7 @@ class ElementwiseNode final : public Node {
   launch({primitive::Map{&program}, operands, {results.data(), outputs.size()}});
 
   const InputList variables(sources.data(), inputs.size());
-  if (this_thread.config.debug) check_for_nan(formula, program, inputs, variables, outputs);
+  if (is_forward_checked()) check_elementwise(formula, program, inputs, variables, outputs);
   if (is_recorded(variables)) {
     connect(std::unique_ptr<Node>(new ElementwiseNode(formula, program, inputs, outputs)),
             variables, outputs);

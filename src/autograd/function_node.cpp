@@ -63,11 +63,14 @@ void check_position(const FunctionNode& function, const char* role, std::size_t 
 constexpr const char* kUnnamed = "FunctionNode";
 
 /// The label as a name that lives as long as the process. A label is slow to make, so it is asked
-/// for only where a profiler or a recorder would see it.
+/// for only where a profiler, a recorder or a hook would see it.
 const char* lasting_name(const FunctionNode& function) {
   // Labels that differ at each call must not fill the memory.
   constexpr std::size_t kMostNames = 10'000;
-  if (this_thread.sink == nullptr && this_thread.profile == nullptr) return kUnnamed;
+  if (this_thread.sink == nullptr && this_thread.profile == nullptr &&
+      this_thread.watcher == nullptr) {
+    return kUnnamed;
+  }
   const std::string label = function.label();
   const std::scoped_lock lock(fork_safe_mutex<FunctionNode>());
   static auto* const names = new std::set<std::string>;
@@ -162,7 +165,7 @@ Variables FunctionNode::apply(std::unique_ptr<FunctionNode> function, const Vari
   for (const std::size_t index : call.retained_outputs) {
     check_position(*function, "output", index, ys.size());
   }
-  if (this_thread.config.debug) check_forward(function->label(), sources, outputs);
+  if (is_forward_checked()) check_forward(function->label(), sources, outputs);
   if (!is_recorded(sources)) return outputs;
 
   auto node = std::make_unique<UserNode>(std::move(function), xs, ys);

@@ -5,6 +5,7 @@
 
 #include "autograd/basic_functions.h"
 #include "autograd/debug.h"
+#include "autograd/hook_list.h"
 #include "core/denormals.h"
 
 namespace catena {
@@ -121,6 +122,24 @@ void Pass::prune() {
   }
 }
 
+void Pass::run_watched(Node& node, Backward& view) {
+  const HookTurn turn;
+  const std::string label = node.label();
+  BackwardCall call{.function = node.function != nullptr ? node.function : "", .label = label};
+  for (std::size_t output = 0; output < node.output_count; ++output) {
+    call.grad_outputs.push_back(view.grad(output).array());
+  }
+  turn.each([&](FunctionHook& hook) { hook.backward_preprocess(call); });
+  node.backward(view);
+  for (const std::uint32_t slot : std::span(view.targets_, node.inputs.size())) {
+    if (slot != kNone) settle(slot);
+  }
+  for (const std::uint32_t slot : std::span(view.targets_, node.inputs.size())) {
+    call.grad_inputs.push_back(slot != kNone ? gradients_[slot].array() : Array());
+  }
+  turn.each([&](FunctionHook& hook) { hook.backward_postprocess(call); });
+}
+
 void Pass::run_step(const Step& step) {
   Node& node = *step.node;
   const std::span grads(&gradients_[step.first_slot], node.output_count);
@@ -138,7 +157,11 @@ void Pass::run_step(const Step& step) {
   const std::uint32_t* targets = &targets_[step.first_target];
   const ConfigScope name(this_thread.function, node.function);
   Backward view(*this, node, grads.data(), targets, creates_graph_);
-  node.backward(view);
+  if (this_thread.watcher == nullptr) [[likely]] {
+    node.backward(view);
+  } else {
+    run_watched(node, view);
+  }
   for (Variable& gradient : grads) gradient = {};
   for (auto& [slot, gradient] : kept) gradients_[slot] = std::move(gradient);
   if (releases_graph_) {
@@ -179,7 +202,7 @@ void Pass::settle(std::uint32_t slot) {
 }
 
 std::span<Pass::Result> Pass::run(std::span<Cell* const> roots, std::span<Variable> seeds,
-                                  std::span<Cell* const> wanted) {
+                                  std::span<Cell* const> wanted, std::uint64_t floor) {
   // No node older than every wanted cell can lead to one.
   std::uint64_t oldest_order = keeps_ == Keeps::wanted ? UINT64_MAX : 0;
   for (Cell* cell : roots) follow(cell);
@@ -187,7 +210,7 @@ std::span<Pass::Result> Pass::run(std::span<Cell* const> roots, std::span<Variab
     follow(cell);
     if (cell != nullptr) oldest_order = std::min(oldest_order, cell->order);
   }
-  list_nodes(oldest_order);
+  list_nodes(std::max(oldest_order, floor));
   list_leaves();
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     keep(wanted[index], targets_[roots.size() + index]);

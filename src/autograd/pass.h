@@ -26,9 +26,10 @@ class Pass {
       : keeps_(keeps), creates_graph_(creates_graph), releases_graph_(releases_graph) {}
 
   /// The caller keeps the roots alive. Results come for the wanted cells in order, some of which
-  /// may be null, or else for the cells that `keeps` names.
+  /// may be null, or else for the cells that `keeps` names. Nodes whose creation numbers are at
+  /// most `floor` do not run.
   std::span<Result> run(std::span<Cell* const> roots, std::span<Variable> seeds,
-                        std::span<Cell* const> wanted);
+                        std::span<Cell* const> wanted, std::uint64_t floor = 0);
 
  private:
   friend class Backward;
@@ -70,6 +71,7 @@ class Pass {
   void keep(Cell* cell, std::uint32_t slot);
   void prune();
   void run_step(const Step& step);
+  [[gnu::cold]] void run_watched(Node& node, Backward& view);
   void defer(std::uint32_t slot, CombineTerms combine, Term term, double weight);
   void combine(Deferred& waiting, std::uint32_t slot);
   void settle(std::uint32_t slot);

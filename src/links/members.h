@@ -63,10 +63,12 @@ struct LinkAccess {
   static void add_child(Link& link, std::string_view name, std::shared_ptr<Link> child) {
     link.add_child(name, std::move(child));
   }
+  /// Makes the link another face of the owner.
+  static void share_members(Link& link, const Link& owner) { link.members_ = members(owner); }
   /// Sets where a parameter will get its first value.
   static void set_first_device(const Parameter& param, Device device);
-  /// Sets what `initialize` calls once it has given the parameter its value. It may be empty.
-  static void set_after_initialize(const Parameter& param, std::function<void()> action);
+  /// What `initialize` calls once it has given the parameter its value. It may be empty.
+  static std::function<void()>& after_initialize(const Parameter& param);
   /// The same for all copies of one parameter.
   static const void* identity(const Parameter& param) { return param.state_.get(); }
 };

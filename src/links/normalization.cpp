@@ -101,7 +101,7 @@ Variable BatchNormalization::operator()(const Variable& x,
   if (!config().train) {
     return fixed_batch_normalization(x, scale, shift, avg_mean, avg_var, {own.eps, own.axis});
   }
-  if (!options.finetune || x.size() == 0) {
+  if (!options.finetune || x.size() == 0 || config().in_recomputing) {
     return batch_normalization(x, scale, shift, {own.eps, avg_mean, avg_var, own.decay, own.axis});
   }
   // The decay would be 1 - 1 / N. Averaging apart keeps N from being read on the host.

@@ -91,8 +91,8 @@ void LinkAccess::set_first_device(const Parameter& param, Device device) {
   param.state_->device = device;
 }
 
-void LinkAccess::set_after_initialize(const Parameter& param, std::function<void()> action) {
-  param.state_->after_initialize = std::move(action);
+std::function<void()>& LinkAccess::after_initialize(const Parameter& param) {
+  return param.state_->after_initialize;
 }
 
 void Parameter::disable_update() const { state_->update_enabled = false; }

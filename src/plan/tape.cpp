@@ -11,7 +11,10 @@ bool updates(const Task& task) {
 }
 
 bool Tape::replaces(const Task& task, const Ref& output) const {
-  return covers(output) && !updates(task);
+  // A draw advances its state in place, and under `forget` that state is a temporary.
+  const bool advances = task.as<primitive::Random>() != nullptr && task.outputs.size() > 1 &&
+                        output.buffer == task.outputs[1].buffer;
+  return covers(output) && !updates(task) && !advances;
 }
 
 bool Tape::writes_outside(const Task& task) const {

@@ -38,6 +38,14 @@ BoundLink make_parameter_link(Arguments& a) {
   return {link, {{"forward", {"", [link](Arguments& /*none*/) { return (*link)(); }}}}};
 }
 
+Outputs call_forget(Arguments& a) {
+  const auto call = [function = a["func"]](const ct::Variable& x) {
+    return call_named(function, {Value(x)});
+  };
+  return ct::forget(call, a.variable("x"));
+}
+
+const Registration kForget(Functions{{"forget", {"func x", call_forget}}});
 const Registration kTrainingLinks(Table<BoundLink>{
     {"Classifier", {"predictor lossfun accfun", make_classifier}},
     {"Parameter", {"array", make_parameter_link}},

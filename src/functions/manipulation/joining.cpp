@@ -89,7 +89,7 @@ Variable join_parts(const char* function, InputList parts, int axis, bool is_fla
         view_of(is_flat ? expanded.emplace_back(expand_dims(part->array(), axis)) : part->array()));
   }
   Variable y = join(function, operands, axis);
-  if (this_thread.config.debug) check_forward(function, parts, {&y, 1});
+  if (is_forward_checked()) check_forward(function, parts, {&y, 1});
   if (!is_recorded(parts)) return y;
   auto node = std::make_unique<JoinNode>(function);
   node->cuts.axis = axis;

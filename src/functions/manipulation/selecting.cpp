@@ -50,7 +50,7 @@ Variable placed(const char* function, const Array& zeros, InputList items,
     selections[index].put(zeros, items[index]->array(), true);
   }
   Variable y = zeros.astype(items[0]->dtype());
-  if (this_thread.config.debug) check_forward(function, items, {&y, 1});
+  if (is_forward_checked()) check_forward(function, items, {&y, 1});
   if (is_recorded(items)) {
     connect(std::make_unique<PlaceNode>(function, std::move(selections)), items, {&y, 1});
   }
@@ -108,7 +108,7 @@ Variable item_of(const Variable& x, std::span<const Index> indices) {
 Variable selected(const char* function, const Variable& x, Selection selection) {
   Variable y = selection.take(x.array());
   const std::array input{&x};
-  if (this_thread.config.debug) check_forward(function, input, {&y, 1});
+  if (is_forward_checked()) check_forward(function, input, {&y, 1});
   if (is_recorded(input)) {
     connect(std::make_unique<SelectNode>(function, x.array(), std::move(selection)), input,
             {&y, 1});

@@ -217,7 +217,7 @@ Variable batch_normalization(const Variable& x, const Variable& gamma, const Var
                launch_gradients(pass, groups, mean, scale, eps);
              });
 
-  if (x.size() != 0) {
+  if (x.size() != 0 && !config().in_recomputing) {
     const auto count = static_cast<double>(groups.count);
     move_towards(options.running_mean, result.exact_mean, options.decay, 1);
     move_towards(options.running_var, result.variance, options.decay,
