@@ -51,6 +51,7 @@ Functions arithmetic_functions() {
       {"matmul", product(OVERLOADS(matmul))},
       {"operator_abs", unary(ct::abs)},
       {"operator_add", infix(std::plus())},
+      {"operator_floordiv", infix(OVERLOADS(floor_divide))},
       {"operator_matmul", infix(OVERLOADS(matmul))},
       {"operator_mul", infix(std::multiplies())},
       {"operator_neg", {"x", positional<ct::Variable>(std::negate())}},
