@@ -38,6 +38,17 @@ Expr log_ndtr_slope(Expr a) {
   return where(a < 0, left + std::numbers::sqrt2 * remainder, normal_density(right) / ndtr(right));
 }
 
+/// The second derivative of `a sigmoid(u)`, where u is the cubic of the approximate GELU.
+Expr tanh_gelu_curvature(Expr a) {
+  constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr double kCubic = 0.044715 * kLinear;
+  const Expr x = clip(a, -40, 40);
+  const Expr cubic = kCubic * square(x);
+  const Expr u = x * (kLinear + cubic);
+  const Expr rate = kLinear + 3 * cubic;
+  return sigmoid(u) * sigmoid(-u) * (2 * rate + 6 * cubic - x * square(rate) * tanh(0.5 * u));
+}
+
 /// The gradients of the operands of `y = op(a, b, c)`, given y's gradient g.
 ///
 /// A rule reads y rather than an operand where it can, since the next function often keeps y
@@ -81,6 +92,10 @@ std::array<Gradient, 3> rule(Op op, Expr a, Expr b, Expr y, Expr g) {
     case Op::erfinv: return {times(1 / kErfSlope * g, exp(times(y, y)))};
     case Op::ndtr: return {times(g, normal_density(a))};
     case Op::log_ndtr: return {times(g, log_ndtr_slope(a))};
+    case Op::gelu: return {g * operation(Op::gelu_slope, a)};
+    case Op::gelu_slope: return {g * times(normal_density(a), 2 - times(a, a))};
+    case Op::tanh_gelu: return {g * operation(Op::tanh_gelu_slope, a)};
+    case Op::tanh_gelu_slope: return {g * tanh_gelu_curvature(a)};
     case Op::lgamma: return {times(g, digamma(a))};
     case Op::polygamma: return {Gradient(), times(g, polygamma(a + 1, b))};
     case Op::zeta:

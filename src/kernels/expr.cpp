@@ -34,6 +34,7 @@ Expr sin(Expr x) { return operation(Op::sin, x); }
 Expr cos(Expr x) { return operation(Op::cos, x); }
 Expr sign(Expr x) { return operation(Op::sign, x); }
 Expr floor(Expr x) { return operation(Op::floor, x); }
+Expr ceil(Expr x) { return operation(Op::ceil, x); }
 Expr round(Expr x) { return operation(Op::round, x); }
 Expr tan(Expr x) { return operation(Op::tan, x); }
 Expr arcsin(Expr x) { return operation(Op::arcsin, x); }
@@ -64,7 +65,6 @@ Expr maximum(Expr a, Expr b) { return operation(Op::maximum, a, b); }
 Expr minimum(Expr a, Expr b) { return operation(Op::minimum, a, b); }
 Expr where(Expr condition, Expr a, Expr b) { return operation(Op::where, condition, a, b); }
 
-Expr ceil(Expr x) { return -floor(-x); }
 Expr fix(Expr x) { return sign(x) * floor(abs(x)); }
 Expr floor_divide(Expr a, Expr b) { return floor(a / b); }
 Expr clip(Expr x, Expr x_min, Expr x_max) { return minimum(maximum(x, x_min), x_max); }

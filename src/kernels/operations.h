@@ -24,6 +24,7 @@
   ROW(sin,              1, false, math::sin(a))                                      \
   ROW(cos,              1, false, math::cos(a))                                      \
   ROW(floor,            1, false, math::floor(a))                                    \
+  ROW(ceil,             1, false, -math::floor(-a))                                  \
   ROW(round,            1, false, math::round(a))                                    \
   ROW(tan,              1, false, math::tan(a))                                      \
   ROW(arcsin,           1, false, math::asin(a))                                     \
@@ -45,6 +46,10 @@
   ROW(ndtr,             1, false, math::ndtr(a))                                     \
   ROW(log_ndtr,         1, false, math::log_ndtr(a))                                 \
   ROW(lgamma,           1, false, math::lgamma(a))                                   \
+  ROW(gelu,             1, false, math::gelu(a))                                     \
+  ROW(gelu_slope,       1, false, math::gelu_slope(a))                               \
+  ROW(tanh_gelu,        1, false, math::tanh_gelu(a))                                \
+  ROW(tanh_gelu_slope,  1, false, math::tanh_gelu_slope(a))                          \
   ROW(add,              2, true,  a + b)                                             \
   ROW(subtract,         2, true,  a - b)                                             \
   ROW(multiply,         2, true,  a * b)                                             \
@@ -111,6 +116,7 @@ constexpr std::int64_t cost_of(Op op) {
     case Op::square:
     case Op::relu:
     case Op::floor:
+    case Op::ceil:
     case Op::round:
     case Op::add:
     case Op::subtract:

@@ -40,7 +40,7 @@ struct RReLUOptions {
 /// `leaky_relu` with a random slope for each element in training mode, and their mean otherwise.
 Variable rrelu(const Variable& x, const RReLUOptions& options = {});
 
-/// `alpha * (exp(x) - 1)` under 0, else x.
+/// x above 0, else `alpha * (exp(x) - 1)`.
 Variable elu(const Variable& x, double alpha = 1);
 
 struct SeluOptions {

@@ -110,10 +110,7 @@ Variable selu(const Variable& x, const SeluOptions& options) {
 }
 
 Variable gelu(const Variable& x, const GeluOptions& options) {
-  static const Formula exact{"gelu", program_of([](Expr v) { return gelu(v); })};
-  static const Formula approximate{
-      "gelu", program_of([](Expr v) { return gelu(v, {.approximate = true}); })};
-  return apply(options.approximate ? approximate : exact, x);
+  return options.approximate ? apply<Op::tanh_gelu>("gelu", x) : apply<Op::gelu>("gelu", x);
 }
 
 Variable swish(const Variable& x, const Variable& beta) {

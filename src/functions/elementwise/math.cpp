@@ -25,6 +25,7 @@ Variable sin(const Variable& x) { return apply<Op::sin>("sin", x); }
 Variable cos(const Variable& x) { return apply<Op::cos>("cos", x); }
 Variable sign(const Variable& x) { return apply<Op::sign>("sign", x); }
 Variable floor(const Variable& x) { return apply<Op::floor>("floor", x); }
+Variable ceil(const Variable& x) { return apply<Op::ceil>("ceil", x); }
 Variable round(const Variable& x) { return apply<Op::round>("round", x); }
 Variable tan(const Variable& x) { return apply<Op::tan>("tan", x); }
 Variable arcsin(const Variable& x) { return apply<Op::arcsin>("arcsin", x); }
@@ -45,11 +46,6 @@ Variable erfcx(const Variable& x) { return apply<Op::erfcx>("erfcx", x); }
 Variable ndtr(const Variable& x) { return apply<Op::ndtr>("ndtr", x); }
 Variable log_ndtr(const Variable& x) { return apply<Op::log_ndtr>("log_ndtr", x); }
 Variable lgamma(const Variable& x) { return apply<Op::lgamma>("lgamma", x); }
-
-Variable ceil(const Variable& x) {
-  static const Formula formula{"ceil", program_of([](Expr v) { return ceil(v); })};
-  return apply(formula, x);
-}
 
 Variable fix(const Variable& x) {
   static const Formula formula{"fix", program_of([](Expr v) { return fix(v); })};

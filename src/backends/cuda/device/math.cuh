@@ -67,5 +67,5 @@ inline bool any(bool condition) { return condition; }
 }  // namespace math
 
 #define CATENA_INLINE inline
-#define CATENA_APART
+#define CATENA_APART __attribute__((noinline))
 #include "special.cuh"

@@ -84,10 +84,11 @@ CATENA_APART V erfcx_remainder(V x) {
   return x < 0 ? filled<V>(kInverseRootOfPi) / math::erfcx(x) - x : positive;
 }
 
+/// `ndtr(x)`, given `exp(-x^2 / 2)`.
 template <class V>
-CATENA_INLINE V ndtr(V x) {
+CATENA_INLINE V ndtr_from_bell(V x, V bell) {
+  V tail = bell;
   const V size = math::abs(x);
-  V tail = exp_of_square(size, -0.5);
   if constexpr (kIsSingle<V>) {
     // GELU spends its time here, so floats have a short fit of their own.
     const V r = 1 / (size + 4);
@@ -100,11 +101,53 @@ CATENA_INLINE V ndtr(V x) {
 }
 
 template <class V>
+CATENA_INLINE V ndtr(V x) {
+  return ndtr_from_bell(x, exp_of_square(math::abs(x), -0.5));
+}
+
+template <class V>
 CATENA_APART V log_ndtr(V x) {
   const V size = math::abs(x);
   const V scaled_tail = math::erfcx(size * filled<V>(kRootOfHalf)) / 2;
   return x < 0 ? math::log(scaled_tail) - x / 2 * x
                : math::log1p(-scaled_tail * exp_of_square(size, -0.5));
+}
+
+/// Past this GELU's gate is 0 or 1, and its slope 0, which an infinite x must not multiply.
+template <class V>
+CATENA_INLINE V short_of_gelu_limit(V x) {
+  return x < -40 ? filled<V>(-40) : x > 40 ? filled<V>(40) : x;
+}
+
+template <class V>
+CATENA_INLINE V gelu(V x) {
+  return (x < -40 ? V{} : x) * ndtr(x);
+}
+
+template <class V>
+CATENA_INLINE V gelu_slope(V x) {
+  const V bell = exp_of_square(math::abs(x), -0.5);
+  return ndtr_from_bell(x, bell) +
+         short_of_gelu_limit(x) * filled<V>(kRootOfHalf * kInverseRootOfPi) * bell;
+}
+
+// The approximate gate, `(1 + tanh(u)) / 2`, is `sigmoid(2 u)`, which does not cancel on the left.
+constexpr double kGeluLinear = 4 * kRootOfHalf * kInverseRootOfPi;
+constexpr double kGeluCubic = 0.044715 * kGeluLinear;
+
+template <class V>
+CATENA_INLINE V tanh_gelu(V x) {
+  return (x < -40 ? V{} : x) * math::sigmoid(x * polynomial(x * x, kGeluCubic, kGeluLinear));
+}
+
+template <class V>
+CATENA_INLINE V tanh_gelu_slope(V x) {
+  x = short_of_gelu_limit(x);
+  const V odds = math::exp(math::abs(x) * polynomial(x * x, -kGeluCubic, -kGeluLinear));
+  const V larger = 1 / (1 + odds);
+  const V smaller = odds * larger;
+  return (x < 0 ? smaller : larger) +
+         x * polynomial(x * x, 3 * kGeluCubic, kGeluLinear) * larger * smaller;
 }
 
 /// `rest` is `1 - |x|`, which erfcinv knows more exactly than x.
@@ -146,7 +189,7 @@ CATENA_APART V positive_lgamma(V x) {
                           -0.0001033133330233655, 0.0046505349920908838, -0.0014696362725776491,
                           0.10535446454082864, -0.01664361839605312, 2.1803757899118925);
   const V logarithm = math::log(x);
-  const V near = x < 1 ? fit - logarithm : fit;
+  const V near = fit + (x < 1 ? -logarithm : V{});
   if (!any(x > 9)) return near;
   const V inverse = 1 / x;
   const V series = polynomial(inverse * inverse, 1. / 156, -691. / 360360, 1. / 1188, -1. / 1680,
@@ -206,13 +249,14 @@ CATENA_APART V digamma(V x) {
   return x < 0 ? mirrored - pole * filled<V>(kPi) / math::tan(angle) : mirrored;
 }
 
-/// `pow`, with a short cut for the two exponents that trigamma needs.
+/// `pow`, by products where the exponent is small and whole, as in polygamma of the usual orders.
 template <class V>
 CATENA_INLINE V quick_pow(V base, V exponent) {
-  const auto is_general = exponent != 1 && exponent != 2;
-  const V product = exponent == 1 ? base : base * base;
-  if (!any(is_general)) return product;
-  return is_general ? math::pow(base, exponent) : product;
+  const V factors = exponent <= 12 && math::floor(exponent) == exponent ? exponent : V{};
+  V product = base;
+  for (V left = factors; any(left > 1); left -= 1) product = left > 1 ? product * base : product;
+  if (!any(factors < 1)) return product;
+  return factors < 1 ? math::pow(base, exponent) : product;
 }
 
 /// The sum of `(c / (q + k))^s` over k from 0, for q over 0, by Euler and Maclaurin's formula.
