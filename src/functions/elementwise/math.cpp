@@ -143,6 +143,7 @@ Variable scale(const Variable& x, const Variable& y, Axis axis) {
 }
 
 Variable identity(const Variable& x) {
+  if (!x.defined()) fail<ValueError>("identity", "the variable is not defined");
   return record("identity", {&x}, x.array(), {},
                 [](Backward& pass) { pass.add(0, pass.take_grad()); });
 }

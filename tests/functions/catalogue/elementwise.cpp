@@ -59,7 +59,7 @@ Entries elementary_functions() {
        [](In x) {
          return Variables{bias(x[0], x[1]), scale(x[0], x[1], -2)};
        }},
-      {"identity", {kRows, {3}}, [](In x) { return identity(x); }},
+      {"identity", {kRows, kBlocks}, [](In x) { return identity(x); }},
   };
 }
 
