@@ -10,6 +10,7 @@ Value load_special(const std::string& kind, const Json& detail, const Scope& sco
   if (kind == "link") {
     return Value(Value::List{load_value(detail.at("name")), load_value(detail.at("args"))});
   }
+  if (kind == "sampler") return Value(load_array(detail));  // what it returns
   if (kind == "ellipsis") return Value(ct::ellipsis);
   if (kind == "coo") {
     const Json parts = {detail.at("values"), detail.at("row"), detail.at("col"),

@@ -10,6 +10,7 @@
 #include "catena/array/arithmetic.h"
 #include "catena/array/creation.h"
 #include "catena/functions/normalization.h"
+#include "functions/normalization/running_average.h"
 #include "links/members.h"
 
 namespace catena {
@@ -30,13 +31,6 @@ Shape statistics_shape(const Shape& input, const std::optional<Axes>& axes) {
     if (!has_bit(reduced, axis)) shape.push_back(input[axis]);
   }
   return shape;
-}
-
-/// Makes `average` that of `count` values, of which `latest` is the last.
-void include_in_average(const Array& average, const Array& latest, const Array& count) {
-  const Program& program =
-      program_of([](Expr old, Expr value, Expr n) { return old * (1 - 1 / n) + value / n; });
-  launch(primitive::Map{&program}, {average, latest, count}, {average});
 }
 
 }  // namespace

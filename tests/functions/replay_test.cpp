@@ -23,9 +23,11 @@ TEST_P(Replayed, EveryFunctionGivesItsOwnValuesAndGradients) {
   const Entry& entry = GetParam();
   const auto step =
       static_graph([&](const Arrays& inputs) { return to_second_order(entry, inputs); });
-  // One row sets the seed, and the other's shape depends on its values.
-  if (const std::string_view name = entry.name; name == "dropout" || name == "get_item_mask") {
-    EXPECT_REFUSED(step(entry.inputs()), RecordingError, name == "dropout" ? "seed" : "get_item");
+  // Some rows set the seed, and one's shape depends on its values.
+  const std::string_view name = entry.name;
+  if (const bool seeds = name == "dropout" || name.ends_with("_seeded");
+      seeds || name == "get_item_mask") {
+    EXPECT_REFUSED(step(entry.inputs()), RecordingError, seeds ? "seed" : "get_item");
     return;
   }
   for (const auto& [dtype, batch, error] :

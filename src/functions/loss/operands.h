@@ -27,6 +27,9 @@ inline Variable as_result_of(const Variable& input, const Variable& y) {
   return cast(y, raised(input.dtype()));
 }
 
+/// For products whose totals a half type would spoil. Call `raised` outside its scope.
+inline auto without_mixed_precision() { return using_config(&Config::product_dtype, {}); }
+
 /// x (batch, ...) as (batch, features). Throws ShapeError for fewer than two axes.
 inline Variable as_feature_rows(const char* function, const Variable& x) {
   if (x.ndim() < 2) {

@@ -35,7 +35,7 @@ Variable gumbel_softmax(const Variable& log_pi, double tau, Axis axis) {
   if (log_pi.ndim() == 0) return ones({}, raised(log_pi.dtype()), log_pi.device());
   const int classes = checked_axis(kName, axis, log_pi.ndim());
   const Variable scores = in_compute_dtype(log_pi);
-  const Array u = uniform(scores.shape(), 0, 1, scores.dtype(), scores.device());
+  const Array u = uniform(scores.shape(), 0, 1, float32, scores.device()).astype(scores.dtype());
   return as_result_of(log_pi, softmax(perturbed(scores, u, tau), classes));
 }
 

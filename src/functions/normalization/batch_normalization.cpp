@@ -9,6 +9,7 @@
 #include "catena/functions/math.h"
 #include "catena/functions/normalization.h"
 #include "functions/normalization/eps.h"
+#include "functions/normalization/running_average.h"
 #include "functions/reduction/axes.h"
 
 namespace catena {
@@ -120,14 +121,6 @@ Normalized normalize_batch(const Variable& x, const Variable& gamma, const Varia
           mean, scale, moments.mean, moments.variance};
 }
 
-void move_towards(const Array& running, const Array& value, double decay, double factor) {
-  if (!running.defined()) return;
-  const Program& blend =
-      program_of([](Expr old, Expr now, Expr keep, Expr take) { return keep * old + take * now; });
-  launch(primitive::Map{&blend},
-         {running, value.reshape(running.shape()), decay, (1 - decay) * factor}, {running});
-}
-
 /// The gradients from differentiable functions, in float64, where no square overflows.
 void record_gradients(Backward& pass, const Grouping& groups, double eps) {
   const Variable x = cast(pass.input(0), float64);
@@ -196,9 +189,7 @@ Variable batch_normalization(const Variable& x, const Variable& gamma, const Var
   constexpr const char* kName = "batch_normalization";
   const FunctionScope scope(kName);
   require_eps(kName, options.eps);
-  if (!(options.decay >= 0 && options.decay <= 1)) {
-    fail<ValueError>(kName, "decay must be from 0 to 1, not {}", options.decay);
-  }
+  require_decay(kName, options.decay);
   const Grouping groups(kName, x, gamma, options.axis);
   groups.check("beta", beta.array(), x, gamma);
   for (const Array* running : {&options.running_mean, &options.running_var}) {

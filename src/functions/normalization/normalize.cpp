@@ -5,6 +5,7 @@
 #include "catena/functions/manipulation.h"
 #include "catena/functions/normalization.h"
 #include "functions/normalization/eps.h"
+#include "functions/normalization/norm.h"
 #include "kernels/tracer.h"
 
 namespace catena {
@@ -23,17 +24,17 @@ Array norm_of(const Array& x, AxisMask axes) {
   return largest * sqrt(squares);
 }
 
-Variable norm(const Variable& x, AxisMask axes) {
-  return record("norm", {&x}, norm_of(x.array(), axes), {.inputs = 1, .outputs = 1},
-                [](Backward& pass) {
-                  static const auto slope = fuse("norm_grad", [](Expr v, Expr length, Expr g) {
-                    return where(length == 0, 0, g * (v / where(length == 0, 1, length)));
-                  });
-                  pass.add(0, slope(pass.input(0), pass.output(), pass.grad()));
-                });
-}
-
 }  // namespace
+
+Variable euclidean_norm(const Variable& x, AxisMask axes) {
+  return record(
+      "norm", {&x}, norm_of(x.array(), axes), {.inputs = 1, .outputs = 1}, [](Backward& pass) {
+        static const auto slope = fuse("norm_grad", [](Expr v, Expr length, Expr g) {
+          return where(length == 0, 0, multiply_or_zero(g, v / where(length == 0, 1, length)));
+        });
+        pass.add(0, slope(pass.input(0), pass.output(), pass.grad()));
+      });
+}
 
 Variable normalize(const Variable& x, const NormalizeOptions& options) {
   static const auto divided =
@@ -43,7 +44,7 @@ Variable normalize(const Variable& x, const NormalizeOptions& options) {
   require_eps("normalize", options.eps);
   const AxisMask axes = checked_axes("normalize", options.axis, x.ndim());
   const Variable wide = cast(x, compute_dtype(x.dtype()));
-  return cast(divided(wide, norm(wide, axes), options.eps), raised(x.dtype()));
+  return cast(divided(wide, euclidean_norm(wide, axes), options.eps), raised(x.dtype()));
 }
 
 }  // namespace catena

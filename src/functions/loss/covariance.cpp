@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <cmath>
+
+#include "autograd/record.h"
+#include "catena/array/creation.h"
+#include "catena/functions/arithmetic.h"
+#include "catena/functions/covariance_loss.h"
+#include "catena/functions/fuse.h"
+#include "catena/functions/reduction.h"
+#include "functions/loss/operands.h"
+
+namespace catena {
+namespace {
+
+/// The centred columns, each with its share of the divisor, so that no total of products
+/// overflows where their mean fits.
+Variable covariance_factor(const char* function, const Variable& x) {
+  static const auto centered =
+      fuse("covariance", [](Expr v, Expr center, Expr by) { return (v - center) * by; });
+  require_ndim(function, "an input", x.shape(), 2);
+  const Variable wide = in_compute_dtype(x);
+  const auto rows = static_cast<double>(std::max<std::int64_t>(x.shape()[0], 1));
+  return centered(wide, mean(wide, 0), 1 / std::sqrt(rows));
+}
+
+Variable covariance_of_factors(const Variable& a, const Variable& b) {
+  const auto exact = without_mixed_precision();
+  return matmul(a, b, {.transa = true});
+}
+
+Variable reduce_covariance(const Variable& covariance, CovarianceReduce reduction) {
+  static const auto half_square = fuse("covariance", [](Expr c) { return 0.5 * c * c; });
+  return reduction == CovarianceReduce::no ? covariance : sum(half_square(covariance));
+}
+
+}  // namespace
+
+Variable cross_covariance(const Variable& y, const Variable& z, const CovarianceOptions& options) {
+  constexpr const char* kName = "cross_covariance";
+  const Composite name(kName);
+  require_float_pair(kName, y, z);
+  const Variable left = covariance_factor(kName, y);
+  const Variable right = covariance_factor(kName, z);
+  if (y.shape()[0] != z.shape()[0]) {
+    fail<ShapeError>(kName, "the batch sizes of {} and {} differ", y.shape(), z.shape());
+  }
+  return as_result_of(y, reduce_covariance(covariance_of_factors(left, right), options.reduce));
+}
+
+Variable decov(const Variable& h, const CovarianceOptions& options) {
+  const Composite name("decov");
+  require_floating("decov", h.dtype());
+  const Variable factor = covariance_factor("decov", h);
+  const Variable between =
+      where(eye(h.shape()[1], bool_, h.device()), 0, covariance_of_factors(factor, factor));
+  return as_result_of(h, reduce_covariance(between, options.reduce));
+}
+
+}  // namespace catena
