@@ -1,8 +1,8 @@
 """Writes the API reference from the comments of the public headers.
 
-Adjacent declarations share the comment above the first, and overloads may share one too. It fails if
-a public declaration has none. A class's comment serves for its fields, constructors, assignments,
-calls and overrides, and a function's for its struct of options.
+Adjacent declarations share the comment above the first, and overloads may share one too. It fails
+if a public declaration has none. A class's comment serves for its fields, constructors,
+assignments, calls and overrides, and a function's for its struct of options.
 """
 
 from __future__ import annotations
