@@ -40,18 +40,38 @@ ct::Variables differentiable(ct::Variables variables) {
   return variables;
 }
 
+/// Stands for the function before the timed one, and takes its gradient as it comes. A leaf would
+/// get a copy of a gradient that is a view, which inside a network no function pays for.
+class GradientTaker : public ct::FunctionNode {
+ public:
+  explicit GradientTaker(ct::Variables& taken) : taken_(&taken) {}
+  ct::Arrays forward(const ct::Arrays& inputs) override { return inputs; }
+  ct::Variables backward(const ct::Variables& grad_outputs) override {
+    taken_->push_back(grad_outputs[0]);
+    return ct::Variables(1);
+  }
+
+ private:
+  ct::Variables* taken_;
+};
+
 }  // namespace
 
 Json time_function(const Json& call) {
   const Binding<Outputs>& function = find_binding(registered<Outputs>(), call.at("name"));
-  const Scope scope{.inputs = load_variables(call.at("inputs"))};
+  Scope scope{.inputs = load_variables(call.at("inputs"))};
   const ct::Variables leaves = differentiable(scope.inputs);
+  ct::Variables taken;
+  for (ct::Variable& x : scope.inputs) {
+    if (x.requires_grad()) x = apply_function(GradientTaker(taken), {x})[0];
+  }
   Arguments arguments = load_arguments(function.signature, call, scope);
   const ct::Array noise = load_array(call.at("noise"));
 
   ct::GradOptions options;
   const auto backward = [&](const ct::Variables& ys) {
-    return ys.empty() ? ct::Variables() : ct::grad(ys, leaves, options);
+    if (!ys.empty()) ct::grad(ys, leaves, options);
+    return std::exchange(taken, {});
   };
   const ct::Variables first = call_binding(function, call, arguments);
   for (const ct::Variable& y : differentiable(first)) {
