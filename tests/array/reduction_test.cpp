@@ -149,6 +149,13 @@ TEST(Reductions, ProductsAndSumsOfIntegersAreWide) {
   EXPECT_TRUE(holds(argsort(array({16777217, 16777216})), {1, 0}));
 }
 
+TEST(Reductions, ArgmaxSearchesManyShortRows) {
+  for (const std::int64_t length : {1, 10, 32, 33}) {
+    const Array x = randint({7001, length}, 0, 9).astype(float32);
+    EXPECT_TRUE(array_equal(argmax(x, 1), argmax(x.T().copy(), 0))) << length;
+  }
+}
+
 TEST(Reductions, ArgmaxAndArgminFindTheFirstExtremeOrNan) {
   for_all(500, [] {
     const Array x = draw_input(0, draw_bool() ? 2 : 100);

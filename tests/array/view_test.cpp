@@ -244,6 +244,14 @@ TEST(Joining, AgreesWithLoops) {
   });
 }
 
+TEST(Joining, SharesALargePartAmongThreadsWithinARow) {
+  const Array x = arange(3 * 30001).reshape({3, 30001});
+  for (const int axis : {0, 1}) {
+    const Array both = moveaxis(stack_arrays({x, -x}, axis), axis, 0);
+    EXPECT_TRUE(array_equal(both[0], x) && array_equal(both[1], -x)) << axis;
+  }
+}
+
 TEST(Joining, StacksAlongANewAxis) {
   const Arrays rows{array({1, 2, 3}), flip(array({6, 5, 4}), 0)};
   EXPECT_TRUE(matches(stack_arrays(rows), Naive({2, 3}, {1, 2, 3, 4, 5, 6})));

@@ -61,6 +61,20 @@ TEST(Conventions, LossesSkipIgnoredLabels) {
   EXPECT_TRUE(holds(binary_accuracy(zeros({4}), t), {2.0 / 3}, 1e-6));
 }
 
+TEST(Conventions, BinaryAccuracyNamesABadLabel) {
+  EXPECT_REFUSED(binary_accuracy(zeros({3}), array({-1, 7, 0})), IndexError, "binary_accuracy",
+                 "7");
+  EXPECT_REFUSED(binary_accuracy(zeros({3}), array({1, -5, 0})), IndexError, "binary_accuracy",
+                 "-5");
+}
+
+TEST(Conventions, MeanSquaredErrorKeepsHugeAndTinyMeans) {
+  for (const double size : {1e19, 1e-18}) {
+    const Variable mean = mean_squared_error(full({10000}, size), zeros({10000}));
+    EXPECT_NEAR(mean.item() / (size * size), 1, 1e-6);
+  }
+}
+
 TEST(Conventions, BatchNormalizationMovesItsRunningStatistics) {
   const Array mean = constant({10});
   const Array var = constant({1});

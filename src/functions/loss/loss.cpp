@@ -1,6 +1,7 @@
 #include "catena/functions/loss.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "array/routines.h"
 #include "autograd/precision.h"
@@ -12,6 +13,24 @@
 #include "functions/loss/mean_of_terms.h"
 
 namespace catena {
+namespace {
+
+/// The plain total may overflow, and terms that are divided first may vanish, so it takes both.
+/// That is faster than computing in float64.
+Array mean_square_of_difference(const Array& x0, const Array& x1) {
+  const double count = static_cast<double>(std::max<std::int64_t>(x0.size(), 1));
+  const Array plain = allocate({}, compute_dtype(x0.dtype()), x0.device());
+  const Array scaled = empty_like(plain);
+  const Program& terms = program_of([](Expr a, Expr b, Expr share) {
+    return std::array{square(a - b), (a - b) * share * (a - b)};
+  });
+  launch(primitive::Map{&terms, 0, true}, {x0, x1, 1 / count}, {plain, scaled});
+  const Program& mean = program_of(
+      [](Expr total, Expr other, Expr n) { return where(total < INFINITY, total / n, other); });
+  return map("mean_squared_error", mean, {plain, scaled, count}, x0.dtype());
+}
+
+}  // namespace
 
 Variable sigmoid_cross_entropy(const Variable& x, const Variable& t,
                                const SigmoidCrossEntropyOptions& options) {
@@ -42,20 +61,18 @@ Variable mean_squared_error(const Variable& x0, const Variable& x1) {
   require_same_device(kName, x0.device(), x1.device());
   require_same_dtype(kName, x0.dtype(), x1.dtype());
   require_same_shape(kName, x0.shape(), x1.shape());
-  const Array total = allocate({}, float64, x0.device());
-  const Program& term =
-      program_of([](Expr a, Expr b, Expr count) { return (a - b) / count * (a - b); });
-  launch(primitive::Map{&term, 0, true}, {x0.array(), x1.array(), x0.size()}, {total});
-  return record(kName, {&x0, &x1}, total.astype(x0.dtype()), {.inputs = 3}, [](Backward& pass) {
-    static const auto slope = fuse("mean_squared_error_grad", [](Expr a, Expr b, Expr g, Expr by) {
-      return (a - b) * by * g;
-    });
-    const Variable first = pass.input(0);
-    Variable gradient = slope(first, pass.input(1), pass.grad(),
-                              2 / static_cast<double>(std::max<std::int64_t>(first.size(), 1)));
-    if (pass.needs(1)) pass.add(1, -gradient);
-    if (pass.needs(0)) pass.add(0, std::move(gradient));
-  });
+  return record(kName, {&x0, &x1}, mean_square_of_difference(x0.array(), x1.array()), {.inputs = 3},
+                [](Backward& pass) {
+                  static const auto slope =
+                      fuse("mean_squared_error_grad",
+                           [](Expr a, Expr b, Expr g, Expr by) { return (a - b) * by * g; });
+                  const Variable first = pass.input(0);
+                  Variable gradient =
+                      slope(first, pass.input(1), pass.grad(),
+                            2 / static_cast<double>(std::max<std::int64_t>(first.size(), 1)));
+                  if (pass.needs(1)) pass.add(1, -gradient);
+                  if (pass.needs(0)) pass.add(0, std::move(gradient));
+                });
 }
 
 }  // namespace catena

@@ -11,6 +11,8 @@ namespace catena::cpu::CATENA_ISA {
 namespace {
 
 constexpr std::int64_t kChunk = 1024;
+/// Rows up to this length, such as the scores of a few classes, are searched side by side.
+constexpr std::int64_t kShortRow = 32;
 
 template <class T>
 using Chunk = std::array<T, kChunk + kLanes<T>>;
@@ -22,12 +24,13 @@ template <bool Largest, class T>
   return static_cast<bool>((best == best) & !(Largest ? value <= best : value >= best));
 }
 
-/// `count` elements from `start`, in the buffer if they have to be converted.
+/// `count` elements from `start`, in the buffer if they have to be converted or gathered.
 template <class T>
-const T* fetch(const View& x, std::int64_t start, std::int64_t count, Chunk<T>& buffer) {
+const T* fetch(const View& x, std::int64_t start, std::int64_t count, Chunk<T>& buffer,
+               std::int64_t step = 1) {
   const std::byte* from = x.data + start * item_size(x.dtype);
-  if (x.dtype == dtype_of<T>()) return reinterpret_cast<const T*>(from);
-  Tiles<T>::load(buffer.data(), from, x.dtype, {1, count, 0, 1});
+  if (x.dtype == dtype_of<T>() && step == 1) return reinterpret_cast<const T*>(from);
+  Tiles<T>::load(buffer.data(), from, x.dtype, {1, count, 0, step});
   return buffer.data();
 }
 
@@ -63,16 +66,17 @@ std::int64_t search_row(const View& x, std::int64_t start, std::int64_t length) 
   return best_chunk + (std::find_if(values + at, values + count, matches) - values);
 }
 
-/// Searches `count` neighbouring columns at once.
+/// Searches `count` neighbouring lines at once.
 template <bool Largest, class T, class Position>
-void search_columns(const View& x, std::int64_t start, const Lines& lines, std::int64_t count,
-                    Position* positions) {
+void search_lines(const View& x, std::int64_t start, const Lines& lines, std::int64_t count,
+                  Position* positions) {
   Chunk<T> buffer;
   Chunk<T> best;
-  std::copy_n(fetch(x, start, count, buffer), count, best.data());
+  const std::int64_t step = lines.inner == 1 ? lines.length : 1;
+  std::copy_n(fetch(x, start, count, buffer, step), count, best.data());
   std::fill_n(positions, count, 0);
   for (std::int64_t row = 1; row < lines.length; ++row) {
-    const T* values = fetch(x, start + row * lines.inner, count, buffer);
+    const T* values = fetch(x, start + row * lines.inner, count, buffer, step);
 #pragma omp simd
     for (std::int64_t i = 0; i < count; ++i) {
       const bool wins = beats<Largest>(values[i], best[i]);
@@ -86,16 +90,17 @@ template <bool Largest, class T>
 void search(const View& x, const View& out, const Lines& lines) {
   parallel_for(out.size, lines.length, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t at = begin; at < end;) {
-      if (lines.inner == 1) {
+      if (lines.inner == 1 && lines.length > kShortRow) {
         store_position(out, at, search_row<Largest, T>(x, at * lines.length, lines.length));
         ++at;
         continue;
       }
       const std::int64_t column = at % lines.inner;
       const std::int64_t start = (at - column) * lines.length + column;
-      const std::int64_t count = std::min({kChunk, end - at, lines.inner - column});
+      const std::int64_t neighbours = lines.inner == 1 ? kChunk / 4 : lines.inner - column;
+      const std::int64_t count = std::min({kChunk, end - at, neighbours});
       const auto into = [&]<class Position>(Position* positions) {
-        search_columns<Largest, T>(x, start, lines, count, positions + at);
+        search_lines<Largest, T>(x, start, lines, count, positions + at);
       };
       if (out.dtype == int32) {
         into(reinterpret_cast<std::int32_t*>(out.data));
