@@ -33,6 +33,10 @@ ct::Size2 Value::convert(To<ct::Size2> /*type*/) const {
   return {sizes[0], sizes[1]};
 }
 
+ct::SizeN Value::convert(To<ct::SizeN> /*type*/) const {
+  return holds<None>() ? ct::SizeN() : as<ct::Shape>();
+}
+
 ct::Dtype Value::convert(To<ct::Dtype> /*type*/) const {
   return ct::parse_dtype(as<std::string>());
 }

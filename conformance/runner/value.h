@@ -50,6 +50,7 @@ class Value {
   ct::Axes convert(To<ct::Axes>) const;
   ct::Shape convert(To<ct::Shape>) const;
   ct::Size2 convert(To<ct::Size2>) const;
+  ct::SizeN convert(To<ct::SizeN>) const;
   ct::Dtype convert(To<ct::Dtype>) const;
   ct::Index convert(To<ct::Index>) const;
   ct::Initializer convert(To<ct::Initializer>) const;

@@ -1,5 +1,6 @@
 // cuDNN's convolutions, as one loop over their terms.
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -10,7 +11,9 @@
 struct cudnnFilterStruct : cudnnTensorStruct {};
 
 struct cudnnConvolutionStruct {
-  cuda_host::Pair pad, stride, dilation;
+  int axes = 0;
+  /// Along the depth, the height and the width.
+  std::array<int, 3> pad{0, 0, 0}, stride{1, 1, 1}, dilation{1, 1, 1};
   int groups = 1;
 };
 
@@ -24,11 +27,13 @@ struct Convolution {
     insist(x.sizes[0] == y.sizes[0] && x.sizes[1] == w.sizes[1] * how.groups &&
                y.sizes[1] == w.sizes[0] && w.sizes[0] % how.groups == 0,
            "a convolution's channels agree");
-    for (int axis = 0; axis < 2; ++axis) {
-      const int span = (w.sizes[2 + axis] - 1) * how.dilation[axis] + 1;
-      insist(y.sizes[2 + axis] ==
-                 1 + (x.sizes[2 + axis] + 2 * how.pad[axis] - span) / how.stride[axis],
-             "a convolution's output has cuDNN's size");
+    insist(x.axes == how.axes + 2 && w.axes == x.axes && y.axes == x.axes,
+           "a convolution's operands have its axes");
+    for (int axis = 0; axis < 3; ++axis) {
+      const int span = (w.extent()[axis] - 1) * how.dilation[axis] + 1;
+      insist(
+          y.extent()[axis] == 1 + (x.extent()[axis] + 2 * how.pad[axis] - span) / how.stride[axis],
+          "a convolution's output has cuDNN's size");
     }
   }
 
@@ -39,9 +44,14 @@ struct Convolution {
     y.for_each([&](const Tensor::Position& out) {
       const int first_channel = out[1] / (w.sizes[0] / how.groups) * w.sizes[1];
       filter.for_each([&](const Tensor::Position& tap) {
-        const int row = out[2] * how.stride[0] - how.pad[0] + tap[2] * how.dilation[0];
-        const int column = out[3] * how.stride[1] - how.pad[1] + tap[3] * how.dilation[1];
-        if (!x.has_pixel(row, column)) return;
+        const auto place = [&](int axis, int window, int element) {
+          return window * how.stride[axis] - how.pad[axis] + element * how.dilation[axis];
+        };
+        const int slice = place(0, out[2] / y.extent()[1], tap[2] / w.extent()[1]);
+        const int line = place(1, out[2] % y.extent()[1], tap[2] % w.extent()[1]);
+        const int row = slice * x.extent()[1] + line;
+        const int column = place(2, out[3], tap[3]);
+        if (line < 0 || line >= x.extent()[1] || !x.has_pixel(row, column)) return;
         visit(std::array{x.offset({out[0], first_channel + tap[1], row, column}),
                          w.offset({out[1], tap[1], tap[2], tap[3]}), y.offset(out)});
       });
@@ -117,19 +127,31 @@ cudnnStatus_t cudnnDestroyConvolutionDescriptor(cudnnConvolutionDescriptor_t how
   return discard(how);
 }
 
-cudnnStatus_t cudnnSetFilter4dDescriptor(cudnnFilterDescriptor_t w, cudnnDataType_t type,
-                                         cudnnTensorFormat_t format, int outputs, int inputs,
-                                         int rows, int columns) {
-  return w->set(format, type, {outputs, inputs, rows, columns});
+cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t x, cudnnDataType_t type, int count,
+                                         const int* lengths, const int* strides) {
+  int step = lengths[1];
+  for (int axis = count - 1; axis >= 2; step *= lengths[axis--])
+    insist(strides[axis] == step, "only packed tensors with their channels last are simulated");
+  insist(strides[0] == step && strides[1] == 1, "the batch is first in memory, the channels last");
+  return x->set(CUDNN_TENSOR_NHWC, type, count, lengths);
 }
 
-cudnnStatus_t cudnnSetConvolution2dDescriptor(cudnnConvolutionDescriptor_t how, int pad_y,
-                                              int pad_x, int stride_y, int stride_x, int dilation_y,
-                                              int dilation_x, cudnnConvolutionMode_t mode,
+cudnnStatus_t cudnnSetFilterNdDescriptor(cudnnFilterDescriptor_t w, cudnnDataType_t type,
+                                         cudnnTensorFormat_t format, int count,
+                                         const int* lengths) {
+  return w->set(format, type, count, lengths);
+}
+
+cudnnStatus_t cudnnSetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t how, int axes,
+                                              const int* pad, const int* stride,
+                                              const int* dilation, cudnnConvolutionMode_t mode,
                                               cudnnDataType_t compute) {
-  insist(mode == CUDNN_CROSS_CORRELATION && compute == CUDNN_DATA_FLOAT,
+  insist((axes == 2 || axes == 3) && mode == CUDNN_CROSS_CORRELATION && compute == CUDNN_DATA_FLOAT,
          "this convolution is not simulated");
-  *how = {{pad_y, pad_x}, {stride_y, stride_x}, {dilation_y, dilation_x}};
+  *how = {axes};
+  std::copy_n(pad, axes, how->pad.end() - axes);
+  std::copy_n(stride, axes, how->stride.end() - axes);
+  std::copy_n(dilation, axes, how->dilation.end() - axes);
   return CUDNN_STATUS_SUCCESS;
 }
 

@@ -57,9 +57,27 @@ struct cudnnTensorStruct {
     return size() <= INT32_MAX ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_NOT_SUPPORTED;
   }
 
+  /// With four axes or five.
+  cudnnStatus_t set(cudnnTensorFormat_t layout, cudnnDataType_t type, int count,
+                    const int* lengths) {
+    cuda_host::insist(count == 4 || count == 5, "a tensor has four axes or five");
+    const int depth = count == 5 ? lengths[2] : 1;
+    const cudnnStatus_t status =
+        set(layout, type, {lengths[0], lengths[1], depth * lengths[count - 2], lengths[count - 1]});
+    axes = count;
+    slices = depth;
+    return status;
+  }
+
+  /// The depth, the height and the width.
+  std::array<int, 3> extent() const { return {slices, sizes[2] / slices, sizes[3]}; }
+
   cudnnTensorFormat_t format;
   catena::Dtype dtype;
+  /// The rows of a volume's slices count as those of one image.
   Position sizes;
+  int axes = 4;
+  int slices = 1;
 };
 
 // NOLINTEND(readability-identifier-naming)

@@ -15,8 +15,8 @@ void check_dnn(cudnnStatus_t status) {
   fail<DeviceError>("cuda", "cuDNN failed: {}", cudnn().cudnnGetErrorString(status));
 }
 
-bool suits_cudnn(const View& images) {
-  return images.shape.ndim() == 4 && is_floating(images.dtype) && images.dtype != float64 &&
+bool suits_cudnn(const View& images, int ndim) {
+  return images.shape.ndim() == ndim && is_floating(images.dtype) && images.dtype != float64 &&
          images.size > 0 && images.size <= INT32_MAX;
 }
 

@@ -8,7 +8,7 @@
 #include "backends/cuda/driver.h"
 #include "kernels/launch.h"
 
-// What the primitives that call cuDNN share. Images are (batch, channels, height, width), and go to
+// What the primitives that call cuDNN share. Images are (batch, channels, spatial...), and go to
 // it with their channels last in memory.
 namespace catena::cuda {
 
@@ -20,12 +20,13 @@ struct DnnLibrary {
   CATENA_IMPORT(cudnnCreateTensorDescriptor);
   CATENA_IMPORT(cudnnDestroyTensorDescriptor);
   CATENA_IMPORT(cudnnSetTensor4dDescriptor);
+  CATENA_IMPORT(cudnnSetTensorNdDescriptor);
   CATENA_IMPORT(cudnnCreateFilterDescriptor);
   CATENA_IMPORT(cudnnDestroyFilterDescriptor);
-  CATENA_IMPORT(cudnnSetFilter4dDescriptor);
+  CATENA_IMPORT(cudnnSetFilterNdDescriptor);
   CATENA_IMPORT(cudnnCreateConvolutionDescriptor);
   CATENA_IMPORT(cudnnDestroyConvolutionDescriptor);
-  CATENA_IMPORT(cudnnSetConvolution2dDescriptor);
+  CATENA_IMPORT(cudnnSetConvolutionNdDescriptor);
   CATENA_IMPORT(cudnnSetConvolutionGroupCount);
   CATENA_IMPORT(cudnnSetConvolutionMathType);
   CATENA_IMPORT(cudnnGetConvolutionForwardAlgorithm_v7);
@@ -67,9 +68,9 @@ Descriptor<Opaque> make_descriptor(cudnnStatus_t (*create)(Opaque**),
 /// cuDNN's pooling and batch normalisation refuse more.
 inline constexpr std::int64_t kMostImages = 65535;
 
-/// Whether it has four axes, one of cuDNN's dtypes other than float64, which lacks kernels for this
-/// layout, and a size that is neither 0 nor past int32.
-bool suits_cudnn(const View& images);
+/// Whether it has so many axes, one of cuDNN's dtypes other than float64, which lacks kernels for
+/// this layout, and a size that is neither 0 nor past int32.
+bool suits_cudnn(const View& images, int ndim = 4);
 
 /// Whether cuDNN, which pads both ends alike and drops a partial window, counts the same windows.
 bool has_plain_ends(const primitive::Window& window, const Shape& images);

@@ -1,12 +1,17 @@
 #include "catena/functions/convolution.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "autograd/precision.h"
 #include "autograd/record.h"
+#include "catena/array/arithmetic.h"
+#include "catena/array/manipulation.h"
+#include "catena/functions/manipulation.h"
 #include "catena/functions/reduction.h"
 #include "functions/convolution/convolve.h"
+#include "functions/convolution/filters.h"
 
 namespace catena {
 namespace {
@@ -36,7 +41,6 @@ Variable apply(Kind kind, const Labels& labels, const ConvolutionGeometry& geome
       case Kind::forward:
         if (pass.needs(0)) add(0, Kind::input_gradient, grad, pass.input(1));
         if (pass.needs(1)) add(1, Kind::weight_gradient, pass.input(0), grad);
-        if (pass.needs(2)) pass.add(2, sum(grad, all_but_channels(grad.ndim())));
         break;
       case Kind::input_gradient:
         if (pass.needs(0)) add(0, Kind::forward, grad, pass.input(1));
@@ -47,26 +51,31 @@ Variable apply(Kind kind, const Labels& labels, const ConvolutionGeometry& geome
         if (pass.needs(1)) add(1, Kind::forward, pass.input(0), grad);
         break;
     }
+    if (pass.needs(2)) pass.add(2, sum(grad, all_but_channels(grad.ndim())));
   };
-  return record(labels[static_cast<std::size_t>(kind)], {&first, &second, &bias},
-                convolve(kind, geometry, first.array(), second.array(), bias.array()), keep, rule);
+  const bool adds_bias = kind == Kind::forward;
+  Array result =
+      convolve(kind, geometry, first.array(), second.array(), adds_bias ? bias.array() : Array());
+  if (!adds_bias && bias.defined()) moveaxis(result, 1, -1) += bias.array();
+  return record(labels[static_cast<std::size_t>(kind)], {&first, &second, &bias}, std::move(result),
+                keep, rule);
 }
 
-/// The request needs no size, which the weights give.
-Variable convolution(const Labels& labels, const Variable& x, const Variable& w, const Variable& b,
-                     WindowRequest request, std::int64_t groups) {
-  const char* function = labels[0];
-  const FunctionScope scope(function);
-  const int ndim = request.stride.ndim() + 2;
-  require_floating(function, x.dtype());
-  require_mixable(function, x.dtype(), w.dtype());
-  require_same_device(function, x.device(), w.device());
-  require_ndim(function, "x", x.shape(), ndim);
-  require_ndim(function, "W", w.shape(), ndim);
+std::int32_t checked_groups(const char* function, std::int64_t groups) {
   if (groups < 1 || groups > std::numeric_limits<std::int32_t>::max()) {
     fail<ValueError>(function, "groups must be from 1 to {}, but it is {}",
                      std::numeric_limits<std::int32_t>::max(), groups);
   }
+  return static_cast<std::int32_t>(groups);
+}
+
+Variable convolution(const Labels& labels, int spatial_dims, const Variable& x, const Variable& w,
+                     const Variable& b, const ConvolutionOptions& options) {
+  const char* function = labels[0];
+  const FunctionScope scope(function);
+  require_images(function, x, spatial_dims);
+  require_beside(function, "W", w, x, x.ndim());
+  const std::int32_t groups = checked_groups(function, options.groups);
   const std::int64_t inputs = x.shape()[1];
   const std::int64_t outputs = w.shape()[0];
   if (inputs % groups != 0 || outputs % groups != 0) {
@@ -77,34 +86,117 @@ Variable convolution(const Labels& labels, const Variable& x, const Variable& w,
     fail<ShapeError>(function, "x of shape {} has {} channels a group, but W of shape {} takes {}",
                      x.shape(), inputs / groups, w.shape(), w.shape()[1]);
   }
-  if (b.defined()) {
-    require_mixable(function, x.dtype(), b.dtype());
-    require_same_device(function, x.device(), b.device());
-    if (b.shape() != Shape{outputs}) {
-      fail<ShapeError>(function, "b must have the shape {} for W of shape {}, but it has {}",
-                       Shape{outputs}, w.shape(), b.shape());
-    }
+  require_bias(function, b, x, w, {outputs});
+  const Window window = checked_window(
+      function, x.shape(),
+      {spatial_shape(w.shape()), options.stride, options.pad, options.dilate, options.cover_all});
+  return apply(Kind::forward, labels, {window, groups, x.shape(), w.shape(), w.array().strides()},
+               lowered(x), lowered(w), lowered(b));
+}
+
+/// It is the input gradient of the convolution that would take its result to x.
+Variable deconvolution(const Labels& labels, int spatial_dims, const Variable& x, const Variable& w,
+                       const Variable& b, const DeconvolutionOptions& options) {
+  const char* function = labels[1];
+  const FunctionScope scope(function);
+  require_images(function, x, spatial_dims);
+  require_beside(function, "W", w, x, x.ndim());
+  require_channels(function, x, w, 0);
+  const std::int32_t groups = checked_groups(function, options.groups);
+  if (x.shape()[1] % groups != 0) {
+    fail<ShapeError>(function, "{} groups do not divide {} input channels", groups, x.shape()[1]);
   }
-  request.size = Shape(std::span(w.shape().begin() + 2, w.shape().end()));
-  const ConvolutionGeometry geometry{checked_window(function, x.shape(), request),
-                                     static_cast<std::int32_t>(groups), x.shape(), w.shape(),
-                                     w.array().strides()};
-  return apply(Kind::forward, labels, geometry, lowered(x), lowered(w), lowered(b));
+  auto [images, window] = checked_source(
+      function, x.shape(), {spatial_shape(w.shape()), options.stride, options.pad, options.dilate},
+      options.outsize);
+  images[1] = Shape{w.shape()[1], groups}.elements();
+  require_bias(function, b, x, w, {images[1]});
+  return apply(Kind::input_gradient, labels,
+               {window, groups, images, w.shape(), w.array().strides()}, lowered(x), lowered(w),
+               lowered(b));
 }
 
 }  // namespace
+
+Variable convolution_1d(const Variable& x, const Variable& w, const Variable& b,
+                        const ConvolutionOptions& options) {
+  static constexpr Labels kLabels{"convolution_1d", "convolution_1d_input_grad",
+                                  "convolution_1d_weight_grad"};
+  return convolution(kLabels, 1, x, w, b, options);
+}
 
 Variable convolution_2d(const Variable& x, const Variable& w, const Variable& b,
                         const ConvolutionOptions& options) {
   static constexpr Labels kLabels{"convolution_2d", "convolution_2d_input_grad",
                                   "convolution_2d_weight_grad"};
-  return convolution(kLabels, x, w, b,
-                     {{},
-                      per_axis(options.stride),
-                      per_axis(options.pad),
-                      per_axis(options.dilate),
-                      options.cover_all},
-                     options.groups);
+  return convolution(kLabels, 2, x, w, b, options);
+}
+
+Variable convolution_3d(const Variable& x, const Variable& w, const Variable& b,
+                        const ConvolutionOptions& options) {
+  static constexpr Labels kLabels{"convolution_3d", "convolution_3d_input_grad",
+                                  "convolution_3d_weight_grad"};
+  return convolution(kLabels, 3, x, w, b, options);
+}
+
+Variable convolution_nd(const Variable& x, const Variable& w, const Variable& b,
+                        const ConvolutionOptions& options) {
+  static constexpr Labels kLabels{"convolution_nd", "convolution_nd_input_grad",
+                                  "convolution_nd_weight_grad"};
+  return convolution(kLabels, kAnySpatialDims, x, w, b, options);
+}
+
+Variable dilated_convolution_2d(const Variable& x, const Variable& w, const Variable& b,
+                                const ConvolutionOptions& options) {
+  static constexpr Labels kLabels{"dilated_convolution_2d", "dilated_convolution_2d_input_grad",
+                                  "dilated_convolution_2d_weight_grad"};
+  return convolution(kLabels, 2, x, w, b, options);
+}
+
+Variable deconvolution_1d(const Variable& x, const Variable& w, const Variable& b,
+                          const DeconvolutionOptions& options) {
+  static constexpr Labels kLabels{"deconvolution_1d_input_grad", "deconvolution_1d",
+                                  "deconvolution_1d_weight_grad"};
+  return deconvolution(kLabels, 1, x, w, b, options);
+}
+
+Variable deconvolution_2d(const Variable& x, const Variable& w, const Variable& b,
+                          const DeconvolutionOptions& options) {
+  static constexpr Labels kLabels{"deconvolution_2d_input_grad", "deconvolution_2d",
+                                  "deconvolution_2d_weight_grad"};
+  return deconvolution(kLabels, 2, x, w, b, options);
+}
+
+Variable deconvolution_3d(const Variable& x, const Variable& w, const Variable& b,
+                          const DeconvolutionOptions& options) {
+  static constexpr Labels kLabels{"deconvolution_3d_input_grad", "deconvolution_3d",
+                                  "deconvolution_3d_weight_grad"};
+  return deconvolution(kLabels, 3, x, w, b, options);
+}
+
+Variable deconvolution_nd(const Variable& x, const Variable& w, const Variable& b,
+                          const DeconvolutionOptions& options) {
+  static constexpr Labels kLabels{"deconvolution_nd_input_grad", "deconvolution_nd",
+                                  "deconvolution_nd_weight_grad"};
+  return deconvolution(kLabels, kAnySpatialDims, x, w, b, options);
+}
+
+Variable depthwise_convolution_2d(const Variable& x, const Variable& w, const Variable& b,
+                                  const StrideAndPad& options) {
+  static constexpr Labels kLabels{"depthwise_convolution_2d", "depthwise_convolution_2d_input_grad",
+                                  "depthwise_convolution_2d_weight_grad"};
+  const char* function = kLabels[0];
+  const Composite name(function);
+  require_images(function, x, 2);
+  require_beside(function, "W", w, x, 4);
+  require_channels(function, x, w, 1);
+  const Shape& shape = w.shape();
+  require_bias(function, b, x, w, {shape[0] * shape[1]});
+  const std::int64_t groups = std::max<std::int64_t>(shape[1], 1);
+  const Variable grouped =
+      reshape(swapaxes(w, 0, 1), {shape[0] * shape[1], shape[1] / groups, shape[2], shape[3]});
+  return convolution(kLabels, 2, x, grouped, b,
+                     {.stride = options.stride, .pad = options.pad, .groups = groups});
 }
 
 }  // namespace catena

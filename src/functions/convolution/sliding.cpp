@@ -1,27 +1,19 @@
 #include "functions/convolution/sliding.h"
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
+#include <vector>
 
 #include "catena/array/arithmetic.h"
 #include "catena/array/manipulation.h"
+#include "catena/functions/manipulation.h"
 
 namespace catena {
 namespace {
 
-constexpr std::int64_t kLargestSize = std::numeric_limits<std::int32_t>::max();
 // A part fits a CPU's cache, or keeps a whole GPU busy.
 constexpr std::int64_t kColumnElements = std::int64_t{1} << 20;
 constexpr std::int64_t kGpuColumnElements = std::int64_t{1} << 25;
-
-void require_sizes(const char* function, const char* what, const Shape& sizes, std::int64_t least) {
-  for (const std::int64_t size : sizes) {
-    if (size < least || size > kLargestSize) {
-      fail<ValueError>(function, "{} must be from {} to {}, but it is {}", what, least,
-                       kLargestSize, sizes);
-    }
-  }
-}
 
 Shape shape_of(const Window::Sizes& sizes, int ndim) {
   Shape shape;
@@ -82,46 +74,15 @@ void for_each_part(const Array& x, const Window& window, const Visit& visit) {
   }
 }
 
-}  // namespace
-
-Window checked_window(const char* function, const Shape& images, const WindowRequest& request) {
-  const int ndim = request.size.ndim();
-  require_ndim(function, "x", images, ndim + 2);
-  require_sizes(function, "the window's size", request.size, 1);
-  require_sizes(function, "stride", request.stride, 1);
-  require_sizes(function, "pad", request.pad, 0);
-  require_sizes(function, "dilate", request.dilate, 1);
-
-  Window window{.ndim = ndim};
-  std::int64_t elements = 1;
-  for (int d = 0; d < ndim; ++d) {
-    const std::int64_t stride = request.stride[d];
-    const std::int64_t padded = images[2 + d] + 2 * request.pad[d];
-    if (padded > kLargestSize) {
-      fail<ShapeError>(function, "x of shape {} with pad {} is longer than {} on a spatial axis",
-                       images, request.pad, kLargestSize);
-    }
-    elements *= request.size[d];
-    if (elements > kLargestSize) {
-      fail<ValueError>(function, "a window of size {} has more than {} elements", request.size,
-                       kLargestSize);
-    }
-    const std::int64_t span = (request.size[d] - 1) * request.dilate[d] + 1;
-    const std::int64_t travel = padded - span + (request.cover_all ? stride - 1 : 0);
-    if (travel < 0) {
-      fail<ShapeError>(function,
-                       "a window of size {} that spans {} on axis {} does not fit x of shape {} "
-                       "with pad {}",
-                       request.size, span, 2 + d, images, request.pad);
-    }
-    window.size[d] = static_cast<std::int32_t>(request.size[d]);
-    window.stride[d] = static_cast<std::int32_t>(stride);
-    window.pad[d] = static_cast<std::int32_t>(request.pad[d]);
-    window.dilate[d] = static_cast<std::int32_t>(request.dilate[d]);
-    window.out[d] = static_cast<std::int32_t>(travel / stride + 1);
-  }
-  return window;
+/// The axes of images, with those after the first rotated to the left.
+Axes rotated_axes(int ndim, int places) {
+  std::vector<int> order(ndim);
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + 1, order.begin() + 1 + places, order.end());
+  return Axes(order);
 }
+
+}  // namespace
 
 Shape windows_shape(std::int64_t batch, std::int64_t channels, const Window& window) {
   Shape shape{batch, channels};
@@ -142,8 +103,15 @@ Array allocate_images(const Shape& shape, Dtype dtype, Device device) {
 
 Array as_rows(const Array& images) {
   const Shape& shape = images.shape();
-  const std::int64_t positions = Shape(std::span(shape.begin() + 2, shape.end())).elements();
-  return moveaxis(images, 1, -1).reshape({shape[0], positions, shape[1]});
+  return moveaxis(images, 1, -1).reshape({shape[0], spatial_shape(shape).elements(), shape[1]});
+}
+
+Variable with_channels_last(const Variable& images) {
+  return transpose(images, rotated_axes(images.ndim(), 1));
+}
+
+Variable with_channels_second(const Variable& images) {
+  return transpose(images, rotated_axes(images.ndim(), images.ndim() - 2));
 }
 
 Array cast_in_layout(const Array& x, Dtype dtype) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "array/internal.h"
+#include "catena/autograd/variable.h"
 #include "catena/functions/window.h"
 
 // What convolution and pooling share. Images are (batch, channels, spatial...).
@@ -11,16 +12,49 @@ namespace catena {
 
 using primitive::Window;
 
-/// A window as the caller asked for it, with one entry for each spatial axis.
+/// For the functions that take any number of spatial axes.
+inline constexpr int kAnySpatialDims = 0;
+
+/// Throws unless x holds floats, and has so many spatial axes.
+void require_images(const char* function, const Variable& x, int spatial_dims);
+
+/// Throws ShapeError if a spatial axis is empty.
+void require_pixels(const char* function, const Shape& images);
+
+/// One size for each axis. Throws ValueError unless each is from `least` to the largest int32.
+Shape per_axis(const char* function, const char* what, const SizeN& sizes, int ndim,
+               std::int64_t least);
+
+/// A window as the caller asked for it.
 struct WindowRequest {
-  Shape size, stride, pad, dilate;
+  SizeN size, stride, pad;
+  SizeN dilate = 1;
   bool cover_all = false;
 };
 
-inline Shape per_axis(Size2 size) { return {size.height, size.width}; }
+/// A pooling strides by its size unless it is told otherwise.
+inline WindowRequest pooling_request(const SizeN& size, const SizeN& stride, const SizeN& pad,
+                                     bool cover_all) {
+  return {size, stride.is_given() ? stride : size, pad, 1, cover_all};
+}
 
 /// Throws ValueError for a bad request, and ShapeError if it does not fit the images.
 Window checked_window(const char* function, const Shape& images, const WindowRequest& request);
+
+/// Images, and a window that slides over them.
+struct WindowedImages {
+  Shape images;
+  Window window;
+};
+
+/// The other way: the images that have a window for each position of x. Their spatial size is
+/// `outsize` if that is given, and else the least.
+WindowedImages checked_source(const char* function, const Shape& x, const WindowRequest& request,
+                              const SizeN& outsize);
+
+inline Shape spatial_shape(const Shape& images) {
+  return Shape(std::span(images.begin() + 2, images.end()));
+}
 
 /// The shape of images with one position for each window.
 Shape windows_shape(std::int64_t batch, std::int64_t channels, const Window& window);
@@ -30,6 +64,10 @@ Array allocate_images(const Shape& shape, Dtype dtype, Device device);
 
 /// Images as (batch, positions, channels): a view if their channels are last in memory.
 Array as_rows(const Array& images);
+
+/// Views with axis 1 moved to the end, and back.
+Variable with_channels_last(const Variable& images);
+Variable with_channels_second(const Variable& images);
 
 /// Half types are computed in float32.
 inline Dtype computed_dtype(Dtype dtype) { return dtype == float64 ? float64 : float32; }

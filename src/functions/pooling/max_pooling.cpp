@@ -7,6 +7,7 @@
 #include "catena/array/manipulation.h"
 #include "catena/functions/manipulation.h"
 #include "catena/functions/pooling.h"
+#include "core/rounding.h"
 #include "functions/convolution/sliding.h"
 
 namespace catena {
@@ -19,9 +20,7 @@ struct Maxima {
   Window window;
 };
 
-std::int64_t spatial_size(const Shape& images) {
-  return Shape(std::span(images.begin() + 2, images.end())).elements();
-}
+std::int64_t spatial_size(const Shape& images) { return spatial_shape(images).elements(); }
 
 bool has_window_of_padding(const Shape& images, const Window& window) {
   for (int d = 0; d < window.ndim; ++d) {
@@ -31,35 +30,27 @@ bool has_window_of_padding(const Shape& images, const Window& window) {
   return false;
 }
 
-/// Moves one axis, as `moveaxis` does for arrays.
-Variable move_axis(const Variable& x, int source, int destination) {
-  std::vector<int> order;
-  for (int axis = 0; axis < x.ndim(); ++axis) {
-    if (axis != source) order.push_back(axis);
-  }
-  order.insert(order.begin() + destination, source);
-  return transpose(x, Axes(order));
-}
-
 /// Adds each gradient at its maximum's position. With the channels last, only the sum is new.
 Variable spread(const Variable& gy, const Array& positions, Shape images, bool has_strays) {
-  const int last = images.ndim() - 1;
   const std::int64_t size = spatial_size(images);
   const Array indices = as_rows(positions);
-  const Variable rows = reshape(move_axis(gy, 1, last), indices.shape());
+  const Variable rows = reshape(with_channels_last(gy), indices.shape());
   // Position -1 is a spare row at the end.
   Variable sums = scatter_along_axis(rows, indices, 1, size + (has_strays ? 1 : 0));
   if (has_strays) sums = get_item(sums, {slice(), slice(0, size)});
   const std::int64_t channels = images[1];
   images.erase(1);
   images.push_back(channels);
-  return move_axis(reshape(sums, images), last, 1);
+  return with_channels_second(reshape(sums, images));
 }
 
-Maxima max_pooling(const char* function, const Variable& x, const WindowRequest& request) {
-  require_floating(function, x.dtype());
+Maxima max_pooling(const char* function, int spatial_dims, const Variable& x, const SizeN& ksize,
+                   const MaxPoolingOptions& options) {
+  const FunctionScope scope(function);
+  require_images(function, x, spatial_dims);
   const Shape& images = x.shape();
-  const Window window = checked_window(function, images, request);
+  const Window window = checked_window(
+      function, images, pooling_request(ksize, options.stride, options.pad, options.cover_all));
   const Shape shape = windows_shape(images[0], images[1], window);
   const bool is_vast = spatial_size(images) > std::numeric_limits<std::int32_t>::max();
   const Array y = allocate_images(shape, x.dtype(), x.device());
@@ -88,27 +79,71 @@ Array positions_in_windows(const Maxima& maxima, const Shape& images) {
   return where(maxima.positions < 0, 0, places.reshape({-1})[maxima.positions] - corners);
 }
 
-Maxima pool_2d(const Variable& x, Size2 ksize, const MaxPoolingOptions& options) {
-  return max_pooling("max_pooling_2d", x,
-                     {per_axis(ksize),
-                      per_axis(options.stride.value_or(ksize)),
-                      per_axis(options.pad),
-                      {1, 1},
-                      options.cover_all});
+PooledWithIndices with_indices(const char* function, int spatial_dims, const Variable& x,
+                               const SizeN& ksize, const MaxPoolingOptions& options) {
+  const FunctionScope scope(function);
+  const Maxima maxima = max_pooling(function, spatial_dims, x, ksize, options);
+  return {maxima.y, positions_in_windows(maxima, x.shape())};
 }
 
 }  // namespace
 
+Variable max_pooling_1d(const Variable& x, const SizeN& ksize, const MaxPoolingOptions& options) {
+  return max_pooling("max_pooling_1d", 1, x, ksize, options).y;
+}
+
 Variable max_pooling_2d(const Variable& x, Size2 ksize, const MaxPoolingOptions& options) {
-  const FunctionScope scope("max_pooling_2d");
-  return pool_2d(x, ksize, options).y;
+  return max_pooling("max_pooling_2d", 2, x, ksize, options).y;
+}
+
+Variable max_pooling_3d(const Variable& x, const SizeN& ksize, const MaxPoolingOptions& options) {
+  return max_pooling("max_pooling_3d", 3, x, ksize, options).y;
+}
+
+Variable max_pooling_nd(const Variable& x, const SizeN& ksize, const MaxPoolingOptions& options) {
+  return max_pooling("max_pooling_nd", kAnySpatialDims, x, ksize, options).y;
+}
+
+PooledWithIndices max_pooling_1d_with_indices(const Variable& x, const SizeN& ksize,
+                                              const MaxPoolingOptions& options) {
+  return with_indices("max_pooling_1d_with_indices", 1, x, ksize, options);
 }
 
 PooledWithIndices max_pooling_2d_with_indices(const Variable& x, Size2 ksize,
                                               const MaxPoolingOptions& options) {
-  const FunctionScope scope("max_pooling_2d_with_indices");
-  const Maxima maxima = pool_2d(x, ksize, options);
-  return {maxima.y, positions_in_windows(maxima, x.shape())};
+  return with_indices("max_pooling_2d_with_indices", 2, x, ksize, options);
+}
+
+PooledWithIndices max_pooling_3d_with_indices(const Variable& x, const SizeN& ksize,
+                                              const MaxPoolingOptions& options) {
+  return with_indices("max_pooling_3d_with_indices", 3, x, ksize, options);
+}
+
+PooledWithIndices max_pooling_nd_with_indices(const Variable& x, const SizeN& ksize,
+                                              const MaxPoolingOptions& options) {
+  return with_indices("max_pooling_nd_with_indices", kAnySpatialDims, x, ksize, options);
+}
+
+Variable spatial_pyramid_pooling_2d(const Variable& x, int pyramid_height) {
+  constexpr const char* kName = "spatial_pyramid_pooling_2d";
+  constexpr int kMostLevels = 31;
+  const Composite name(kName);
+  require_images(kName, x, 2);
+  require_pixels(kName, x.shape());
+  if (pyramid_height < 1 || pyramid_height > kMostLevels) {
+    fail<ValueError>(kName, "pyramid_height must be from 1 to {}, but it is {}", kMostLevels,
+                     pyramid_height);
+  }
+  const Shape& shape = x.shape();
+  Variables levels;
+  for (int level = 0; level < pyramid_height; ++level) {
+    const std::int64_t bins = std::int64_t{1} << level;
+    const Size2 ksize(divide_up(shape[2], bins), divide_up(shape[3], bins));
+    const Size2 pad((ksize.height * bins - shape[2]) / 2, (ksize.width * bins - shape[3]) / 2);
+    const Variable y = max_pooling(kName, 2, x, ksize, {.pad = pad}).y;
+    levels.push_back(reshape(y, {shape[0], shape[1] * spatial_size(y.shape()), 1, 1}));
+  }
+  return concat(levels);
 }
 
 }  // namespace catena

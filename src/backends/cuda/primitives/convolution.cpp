@@ -1,4 +1,5 @@
 #include <array>
+#include <vector>
 
 #include "backends/cuda/dnn.h"
 #include "backends/cuda/primitives/relaid.h"
@@ -21,6 +22,32 @@ Roles roles_of(ConvolutionKind kind, const Launch& work) {
     case ConvolutionKind::input_gradient: return {work.output(), work.input(1), work.input(0)};
     default: return {work.input(0), work.output(), work.input(1)};
   }
+}
+
+constexpr int kMostDnnSpatialDims = 3;
+
+/// cuDNN convolves over two or three axes, so a line becomes an image of one row.
+Shape with_rows(Shape shape) {
+  if (shape.ndim() == 3) shape.insert(2, 1);
+  return shape;
+}
+
+/// The same for one of a window's sizes.
+std::vector<int> with_rows(const primitive::Window::Sizes& sizes, int ndim, int of_rows) {
+  return ndim == 1 ? std::vector{of_rows, sizes[0]}
+                   : std::vector(sizes.begin(), sizes.begin() + ndim);
+}
+
+std::vector<int> as_ints(const Shape& shape) { return {shape.begin(), shape.end()}; }
+
+Descriptor<cudnnTensorStruct> describe_convolved(const View& images) {
+  const Shape shape = with_rows(images.shape);
+  auto tensor =
+      make_descriptor(cudnn().cudnnCreateTensorDescriptor, cudnn().cudnnDestroyTensorDescriptor);
+  check_dnn(cudnn().cudnnSetTensorNdDescriptor(tensor.get(), dnn_type(images.dtype), shape.ndim(),
+                                               as_ints(shape).data(),
+                                               as_ints(channels_last_strides(shape)).data()));
+  return tensor;
 }
 
 /// cuDNN's default lets float32 use TF32.
@@ -62,7 +89,7 @@ const ConvolutionPlan& plan_for(Gpu& gpu, const primitive::Convolution& how, con
   key.insert(key.end(), x.shape.begin(), x.shape.end());
   key.insert(key.end(), w.shape.begin(), w.shape.end());
   for (const auto& sizes : {how.window.stride, how.window.pad, how.window.dilate})
-    key.insert(key.end(), {sizes[0], sizes[1]});
+    key.insert(key.end(), sizes.begin(), sizes.begin() + how.window.ndim);
   return gpu.dnn().convolutions.find_or_make(std::move(key), gpu.dnn().handle, how, x, w, y);
 }
 
@@ -70,19 +97,20 @@ const ConvolutionPlan& plan_for(Gpu& gpu, const primitive::Convolution& how, con
 
 ConvolutionPlan::ConvolutionPlan(cudnnHandle_t handle, const primitive::Convolution& how,
                                  const View& x_view, const View& w_view, const View& y_view)
-    : x(describe_images(x_view.shape, x_view.dtype)),
-      y(describe_images(y_view.shape, y_view.dtype)),
+    : x(describe_convolved(x_view)),
+      y(describe_convolved(y_view)),
       w(make_descriptor(cudnn().cudnnCreateFilterDescriptor, cudnn().cudnnDestroyFilterDescriptor)),
       convolution(make_descriptor(cudnn().cudnnCreateConvolutionDescriptor,
                                   cudnn().cudnnDestroyConvolutionDescriptor)) {
   const DnnLibrary& api = cudnn();
-  const Shape& filter = w_view.shape;
+  const Shape filter = with_rows(w_view.shape);
   const primitive::Window& window = how.window;
-  check_dnn(api.cudnnSetFilter4dDescriptor(w.get(), dnn_type(w_view.dtype), CUDNN_TENSOR_NHWC,
-                                           filter[0], filter[1], filter[2], filter[3]));
-  check_dnn(api.cudnnSetConvolution2dDescriptor(
-      convolution.get(), window.pad[0], window.pad[1], window.stride[0], window.stride[1],
-      window.dilate[0], window.dilate[1], CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
+  check_dnn(api.cudnnSetFilterNdDescriptor(w.get(), dnn_type(w_view.dtype), CUDNN_TENSOR_NHWC,
+                                           filter.ndim(), as_ints(filter).data()));
+  check_dnn(api.cudnnSetConvolutionNdDescriptor(
+      convolution.get(), filter.ndim() - 2, with_rows(window.pad, window.ndim, 0).data(),
+      with_rows(window.stride, window.ndim, 1).data(),
+      with_rows(window.dilate, window.ndim, 1).data(), CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
   check_dnn(api.cudnnSetConvolutionGroupCount(convolution.get(), how.groups));
   const cudnnMathType_t math = math_type(x_view.dtype);
   check_dnn(api.cudnnSetConvolutionMathType(convolution.get(), math));
@@ -109,7 +137,9 @@ ConvolutionPlan::ConvolutionPlan(cudnnHandle_t handle, const primitive::Convolut
 
 bool supports(Gpu& gpu, const primitive::Convolution& how, const Launch& work) {
   const Roles roles = roles_of(how.kind, work);
-  return suits_cudnn(roles.x) && suits_cudnn(roles.w) && suits_cudnn(roles.y) &&
+  const int ndim = how.window.ndim + 2;
+  return how.window.ndim <= kMostDnnSpatialDims && suits_cudnn(roles.x, ndim) &&
+         suits_cudnn(roles.w, ndim) && suits_cudnn(roles.y, ndim) &&
          has_plain_ends(how.window, roles.x.shape) && plan_for(gpu, how, roles).algorithm >= 0;
 }
 
@@ -145,8 +175,11 @@ void run(Gpu& gpu, const primitive::Convolution& how, const Launch& work) {
   out.write_back();
   if (work.inputs.size() > 2) {
     const View& bias = work.input(2);
-    copy(gpu, make_view(bias.data, bias.dtype, {bias.size, 1, 1}, {bias.strides[0], 0, 0}),
-         work.output(), true);
+    Shape shape{bias.size};
+    while (shape.ndim() <= how.window.ndim) shape.push_back(1);
+    Strides strides = shape;
+    strides[0] = bias.strides[0];
+    copy(gpu, make_view(bias.data, bias.dtype, shape, strides), work.output(), true);
   }
 }
 

@@ -43,10 +43,18 @@ class Relaid {
   View view_;
 };
 
-/// Of images, or a convolution's weights, with four axes.
+inline Strides channels_last_strides(const Shape& images) {
+  Strides strides = images;
+  strides[1] = 1;
+  std::int64_t step = images[1];
+  for (int axis = images.ndim() - 1; axis >= 2; step *= images[axis--]) strides[axis] = step;
+  strides[0] = step;
+  return strides;
+}
+
+/// Of images, or a convolution's weights.
 inline Relaid in_channels_last(Gpu& gpu, const View& images) {
-  const Shape& shape = images.shape;
-  return {gpu, images, shape, {shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]}};
+  return {gpu, images, images.shape, channels_last_strides(images.shape)};
 }
 
 }  // namespace catena::cuda
