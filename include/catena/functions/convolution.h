@@ -64,6 +64,7 @@ Variable deconvolution_3d(const Variable& x, const Variable& w, const Variable& 
 Variable deconvolution_nd(const Variable& x, const Variable& w, const Variable& b = {},
                           const DeconvolutionOptions& options = {});
 
+/// The options of the convolutions that have no others.
 struct StrideAndPad {
   SizeN stride = 1;
   SizeN pad = 0;

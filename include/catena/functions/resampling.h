@@ -9,6 +9,7 @@
 // ShapeError, and an output size below 1 ValueError.
 namespace catena {
 
+/// How to read between pixels.
 enum class Interpolation : std::uint8_t { bilinear, nearest };
 
 struct ResizeOptions {

@@ -30,6 +30,7 @@ class SizeN {
   SizeN(Size2 both) : list_{both.height, both.width} {}
   SizeN(const Shape& each) : list_(each) {}
 
+  /// False if it was left out.
   bool is_given() const { return list_.ndim() != 0; }
   /// The sizes as they were given.
   const Shape& list() const { return list_; }

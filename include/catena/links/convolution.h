@@ -23,6 +23,7 @@ struct ConvolutionNDOptions {
   SizeN dilate = 1;
   std::int64_t groups = 1;
 };
+/// The links of every dimension have the same options.
 using Convolution1DOptions = ConvolutionNDOptions;
 using Convolution2DOptions = ConvolutionNDOptions;
 using Convolution3DOptions = ConvolutionNDOptions;
@@ -107,6 +108,7 @@ struct DeconvolutionNDOptions {
   SizeN dilate = 1;
   std::int64_t groups = 1;
 };
+/// The links of every dimension have the same options.
 using Deconvolution1DOptions = DeconvolutionNDOptions;
 using Deconvolution2DOptions = DeconvolutionNDOptions;
 using Deconvolution3DOptions = DeconvolutionNDOptions;

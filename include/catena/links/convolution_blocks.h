@@ -34,7 +34,9 @@ class DeformableConvolution2D : public Link {
 
   Variable operator()(const Variable& x) const;
 
+  /// Makes the offsets.
   Convolution2D& offset_conv;
+  /// Uses them.
   DeformableConvolution2DSampler& deform_conv;
 };
 
@@ -57,8 +59,9 @@ class MLPConvolution2D : public Link {
 
   Variable operator()(const Variable& x) const;
 
+  /// The number of convolutions.
   std::size_t size() const { return layers_.size(); }
-  /// Throws IndexError.
+  /// One of them. Throws IndexError.
   Convolution2D& operator[](std::size_t index) const;
 
  private:
@@ -84,6 +87,7 @@ class Inception : public Link {
 
   Variable operator()(const Variable& x) const;
 
+  /// The convolutions, branch by branch.
   Convolution2D& conv1;
   Convolution2D& proj3;
   Convolution2D& conv3;
@@ -92,6 +96,7 @@ class Inception : public Link {
   Convolution2D& projp;
 };
 
+/// The pooling of an InceptionBN.
 enum class PoolType : std::uint8_t { max, avg };
 
 struct InceptionBNOptions {

@@ -14,10 +14,11 @@ namespace {
 Variable unfolded(const char* function, const Variable& x, const WindowedImages& source,
                   bool adjoint) {
   const auto& [images, window] = source;
-  const Array result = adjoint ? allocate_images(images, x.dtype(), x.device())
-                               : allocate({images[0], std::int64_t{window.out[0]} * window.out[1],
-                                           window.size[0] * window.size[1], images[1]},
-                                          x.dtype(), x.device());
+  const Array result = adjoint
+                           ? allocate_images(images, x.dtype(), x.device())
+                           : allocate({images[0], std::int64_t{window.out[0]} * window.out[1],
+                                       std::int64_t{window.size[0]} * window.size[1], images[1]},
+                                      x.dtype(), x.device());
   if (adjoint) {
     launch(primitive::FoldWindows{window}, {x.array().contiguous()}, {result});
   } else {
@@ -43,7 +44,14 @@ Variable im2col(const Variable& x, Size2 ksize, const Im2ColOptions& options) {
   require_images(kName, x, 2);
   const Window window = checked_window(
       kName, x.shape(), {ksize, options.stride, options.pad, options.dilate, options.cover_all});
-  return with_channels_second(flat_windows(kName, x, window));
+  if (!x.device().is_cpu()) return with_channels_second(flat_windows(kName, x, window));
+  // If windows and their elements trade roles, each plane unfolds in the result's own order. A GPU
+  // would take too long to fold such large windows.
+  const Window traded{2, window.out, window.dilate, window.pad, window.stride, window.size};
+  const Shape& shape = x.shape();
+  const Variable planes = reshape(x, {shape[0] * shape[1], 1, shape[2], shape[3]});
+  return reshape(unfolded(kName, planes, {planes.shape(), traded}, false),
+                 windows_shape(shape[0], shape[1] * ksize.height * ksize.width, window));
 }
 
 Variable local_convolution_2d(const Variable& x, const Variable& w, const Variable& b,

@@ -33,7 +33,9 @@ Variable sum_neighbours(const Variable& x, std::int64_t reach) {
 Variable local_response_normalization(const Variable& x, const LocalResponseOptions& options) {
   constexpr const char* kName = "local_response_normalization";
   static const auto damped = fuse(kName, [](Expr v, Expr squares, Expr k, Expr alpha, Expr beta) {
-    return v * pow(k + alpha * squares, -beta);
+    // As an output, the factor is kept for the backward pass instead of being computed again.
+    const Expr factor = exp(-beta * log(k + alpha * squares));
+    return std::array{v * factor, factor};
   });
   const Composite name(kName);
   require_floating(kName, x.dtype());
@@ -44,7 +46,7 @@ Variable local_response_normalization(const Variable& x, const LocalResponseOpti
   // Squares may leave the range of x's dtype.
   const Variable wide = cast(x, x.dtype() == float16 ? float32 : float64);
   const Variable squares = sum_neighbours(square(wide), std::min(options.n / 2, x.shape()[1] - 1));
-  return cast(damped(wide, squares, options.k, options.alpha, options.beta), x.dtype());
+  return cast(damped(wide, squares, options.k, options.alpha, options.beta)[0], x.dtype());
 }
 
 }  // namespace catena

@@ -1,5 +1,7 @@
 // Average pooling, and unpooling, which is the adjoint of summing each window.
 
+#include <vector>
+
 #include "autograd/record.h"
 #include "catena/array/arithmetic.h"
 #include "catena/array/creation.h"
@@ -22,8 +24,42 @@ struct LinearPooling {
 /// One value for each window, as a view that lines up with the columns.
 Array beside_columns(const Array& pooled) { return expand_dims(as_rows(pooled), 2); }
 
+/// For windows of two or four elements and no padding, each element of all windows as a view of x.
+/// Otherwise nothing.
+Arrays few_elements(const Array& x, const Window& window) {
+  Strides strides = x.strides();
+  std::vector<std::int64_t> offsets{0};
+  for (int d = 0; d < window.ndim; ++d) {
+    const std::int64_t end = std::int64_t{window.out[d] - 1} * window.stride[d] + window.size[d];
+    if (window.pad[d] != 0 || end > x.shape()[2 + d] || window.size[d] > 2) return {};
+    for (std::size_t i = window.size[d] == 2 ? offsets.size() : 0; i > 0; --i)
+      offsets.push_back(offsets[i - 1] + strides[2 + d]);
+    strides[2 + d] *= window.stride[d];
+  }
+  if (offsets.size() != 2 && offsets.size() != 4) return {};
+  const Shape shape = windows_shape(x.shape()[0], x.shape()[1], window);
+  Arrays views;
+  for (const std::int64_t offset : offsets) views.push_back(restride(x, shape, strides, offset));
+  return views;
+}
+
+/// In one pass. Scaling by a power of two is exact, and comes first so that no sum overflows.
+Array pool_few(const LinearPooling& how, const Arrays& terms) {
+  const Program& two = program_of([](Expr by, Expr a, Expr b) { return a * by + b * by; });
+  const Program& four = program_of([](Expr by, Expr a, Expr b, Expr c, Expr d) {
+    return (a * by + b * by) + (c * by + d * by);
+  });
+  const double scale =
+      how.fold == primitive::Fold::mean ? 1 / static_cast<double>(terms.size()) : 1;
+  const Dtype dtype = terms[0].dtype();
+  return terms.size() == 2
+             ? map(how.function, two, {scale, terms[0], terms[1]}, dtype)
+             : map(how.function, four, {scale, terms[0], terms[1], terms[2], terms[3]}, dtype);
+}
+
 Array pool_windows(const LinearPooling& how, const Array& x) {
   const Window& window = how.source.window;
+  if (const Arrays terms = few_elements(x, window); !terms.empty()) return pool_few(how, terms);
   Array y =
       allocate_images(windows_shape(x.shape()[0], x.shape()[1], window), x.dtype(), x.device());
   const bool averages = how.fold == primitive::Fold::mean;

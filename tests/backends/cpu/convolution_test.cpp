@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "backends/cpu/onednn.h"
+#include "functions/images/library_convolutions.h"
 #include "support/functions.h"
 #include "support/property.h"
 #include "support/work.h"
@@ -117,7 +118,11 @@ TEST(Convolution, AnyFastPathMatchesTheComposition) {
     taken += test.fast_paths();
     require(test.is_accurate(1e-5));
   });
-  EXPECT_EQ(taken > 0, cpu::onednn::kAvailable);
+  EXPECT_TRUE(taken > 0 || !cpu::onednn::kAvailable);
+}
+
+TEST(Convolution, OfEveryKindReachesOneDnn) {
+  expect_library_convolutions(cpu::onednn::kAvailable);
 }
 
 TEST(ThreadsConvolution, RunsOneShapeOnSeveralThreadsAtOnce) {

@@ -103,6 +103,20 @@ TEST(AveragePooling, SumsInAWiderType) {
   EXPECT_TRUE(holds(average_pooling_2d(full({1, 1, 2, 2}, 3e38), 2), {3e38}, 1e-6));
 }
 
+TEST(AveragePooling, CanLeavePaddingOut) {
+  const Variable x = leaf({1, 1, 2}, {2, 6});
+  const Variable y = average_pooling_1d(x, 2, {.stride = 1, .pad = 2, .include_pad = false});
+  EXPECT_TRUE(holds(y, {kNan, 2, 4, 6, kNan}));
+  EXPECT_TRUE(has_gradient(sum(y), x, {1.5, 1.5}));
+}
+
+TEST(Upsampling, PutsMaximaBackWhereTheyWere) {
+  const Variable x = variable(spread({2, 3, 7, 6}));
+  const auto [y, indices] = max_pooling_2d_with_indices(x, {3, 2}, {.stride = 2, .pad = 1});
+  EXPECT_TRUE(matches(upsampling_2d(y, indices, {3, 2}, {.stride = 2, .pad = 1, .outsize = {7, 6}}),
+                      slope(sum(y * y.array()), x)));
+}
+
 TEST(HugeAveragePooling, AveragesMillionsOfPositionsPrecisely) {
   const Variable x = variable(ones({1, 1, 5120, 4096}));
   const Variable y = average_pooling_2d(x, {5120, 4096});
@@ -138,6 +152,12 @@ TEST(Pooling, RefusesBadArguments) {
   EXPECT_REFUSED(average_pooling_2d(x, 5), ShapeError, "average_pooling_2d", "(1, 1, 4, 4)");
   EXPECT_REFUSED(average_pooling_2d(x, 2, {.pad = -1}), ValueError, "average_pooling_2d", "pad");
   EXPECT_REFUSED(average_pooling_2d(x.astype(bool_), 2), DtypeError, "average_pooling_2d", "bool");
+  EXPECT_REFUSED(max_pooling_nd(x, {}), ValueError, "max_pooling_nd", "size");
+  EXPECT_REFUSED(unpooling_2d(x, 2, {.outsize = 10}), ShapeError, "unpooling_2d", "7 to 9");
+  EXPECT_REFUSED(upsampling_2d(x, x, 2), DtypeError, "upsampling_2d", "float32");
+  EXPECT_REFUSED(sum(upsampling_2d(x, full(x.shape(), 4, int32), 2)).item(), IndexError,
+                 "upsampling_2d", "4");
+  EXPECT_REFUSED(spatial_pyramid_pooling_2d(x, 0), ValueError, "spatial_pyramid", "height");
 }
 
 }  // namespace

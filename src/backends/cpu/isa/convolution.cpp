@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/isa/depthwise.h"
 #include "backends/cpu/isa/kernels.h"
 #include "backends/cpu/isa/product.h"
 #include "backends/cpu/onednn.h"
@@ -99,6 +100,14 @@ void convolve_directly(const primitive::Convolution& convolution,
   return convolution.kind == Kind::forward || positions <= primitive::kLongestConvolutionSum;
 }
 
+bool goes_to_onednn([[maybe_unused]] const primitive::Convolution& convolution,
+                    [[maybe_unused]] const Launch& work) {
+  if constexpr (onednn::kAvailable) {
+    return suits_onednn(convolution, {convolution, work}) && onednn::supports(convolution, work);
+  }
+  return false;
+}
+
 }  // namespace
 
 bool supports(const primitive::Convolution& convolution, const Launch& work) {
@@ -109,19 +118,19 @@ bool supports(const primitive::Convolution& convolution, const Launch& work) {
       (bias != nullptr && !bias->contiguous)) {
     return false;
   }
-  if (winograd::suits(convolution, operands)) return true;
-  if constexpr (onednn::kAvailable) {
-    return suits_onednn(convolution, operands) && onednn::supports(convolution, work);
-  }
-  return false;
+  return winograd::suits(convolution, operands) || depthwise::suits(convolution, operands) ||
+         goes_to_onednn(convolution, work);
 }
 
 void run(const primitive::Convolution& convolution, const Launch& work) {
   const ConvolutionOperands operands(convolution, work);
-  if constexpr (onednn::kAvailable) {
-    if (!winograd::suits(convolution, operands)) return onednn::run(convolution, work);
+  if (winograd::suits(convolution, operands)) {
+    if (!winograd::convolve(convolution, operands)) convolve_directly(convolution, operands);
+  } else if (depthwise::suits(convolution, operands) && !goes_to_onednn(convolution, work)) {
+    depthwise::convolve(convolution, operands);
+  } else if constexpr (onednn::kAvailable) {
+    onednn::run(convolution, work);
   }
-  if (!winograd::convolve(convolution, operands)) convolve_directly(convolution, operands);
 }
 
 }  // namespace catena::cpu::CATENA_ISA
