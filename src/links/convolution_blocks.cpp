@@ -62,14 +62,13 @@ MLPConvolution2D::MLPConvolution2D(const std::vector<std::int64_t>& out_channels
     : activation_(options.activation) {
   if (out_channels.empty()) fail<ValueError>("MLPConvolution2D", "out_channels is empty");
   if (activation_ == nullptr) fail<ValueError>("MLPConvolution2D", "the activation is null");
-  layers_.push_back(&add("0", Convolution2D(out_channels[0], ksize,
-                                            {options.stride, options.pad, true, options.conv_init,
-                                             options.bias_init})));
+  add_link(
+      Convolution2D(out_channels[0], ksize,
+                    {options.stride, options.pad, true, options.conv_init, options.bias_init}));
   const Convolution2DOptions pointwise{.initialW = options.conv_init,
                                        .initial_bias = options.bias_init};
   for (std::size_t i = 1; i < out_channels.size(); ++i) {
-    layers_.push_back(
-        &add(std::to_string(i), Convolution2D(out_channels[i - 1], out_channels[i], 1, pointwise)));
+    add_link(Convolution2D(out_channels[i - 1], out_channels[i], 1, pointwise));
   }
 }
 
@@ -77,21 +76,14 @@ MLPConvolution2D::MLPConvolution2D(std::int64_t in_channels,
                                    const std::vector<std::int64_t>& out_channels, Size2 ksize,
                                    const MLPConvolution2DOptions& options)
     : MLPConvolution2D(out_channels, ksize, options) {
-  fix_in_channels("MLPConvolution2D", layers_[0]->W, {out_channels[0], ksize.height, ksize.width},
+  fix_in_channels("MLPConvolution2D", (*this)[0].W, {out_channels[0], ksize.height, ksize.width},
                   in_channels);
 }
 
 Variable MLPConvolution2D::operator()(const Variable& x) const {
   Variable y = (*this)[0](x);
-  for (std::size_t i = 1; i < size(); ++i) y = (*this)[i](activation_(y));
+  for (std::int64_t i = 1; i < size(); ++i) y = (*this)[i](activation_(y));
   return y;
-}
-
-Convolution2D& MLPConvolution2D::operator[](std::size_t index) const {
-  if (index >= size()) {
-    fail<IndexError>("MLPConvolution2D", "index {} is out of range for {} layers", index, size());
-  }
-  return *layers_[index];
 }
 
 Inception::Inception(std::int64_t out1, std::int64_t project3, std::int64_t out3,

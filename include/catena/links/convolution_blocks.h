@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catena/functions/activation.h"
+#include "catena/links/chain_list.h"
 #include "catena/links/convolution.h"
 #include "catena/links/normalization.h"
 
@@ -49,8 +50,8 @@ struct MLPConvolution2DOptions {
 };
 
 /// The layer of Network in Network: a convolution and then 1x1 convolutions, with the activation
-/// between them but not after the last. They are named "0", "1"..., one for each of `out_channels`.
-class MLPConvolution2D : public Link {
+/// between them but not after the last. It has one convolution for each of `out_channels`.
+class MLPConvolution2D : public ChainList<Convolution2D> {
  public:
   MLPConvolution2D(const std::vector<std::int64_t>& out_channels, Size2 ksize,
                    const MLPConvolution2DOptions& options = {});
@@ -59,13 +60,7 @@ class MLPConvolution2D : public Link {
 
   Variable operator()(const Variable& x) const;
 
-  /// The number of convolutions.
-  std::size_t size() const { return layers_.size(); }
-  /// One of them. Throws IndexError.
-  Convolution2D& operator[](std::size_t index) const;
-
  private:
-  std::vector<Convolution2D*> layers_;
   Variable (*activation_)(const Variable&);
 };
 

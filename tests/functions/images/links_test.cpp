@@ -54,7 +54,6 @@ TEST(ConvolutionLinks, RefuseBadSizes) {
                  "(1, 1, 4)");
   EXPECT_REFUSED(LocalConvolution2D(1, 1, 2, 3), ShapeError, "LocalConvolution2D", "does not fit");
   EXPECT_REFUSED(MLPConvolution2D({}, 3), ValueError, "MLPConvolution2D", "empty");
-  EXPECT_REFUSED(MLPConvolution2D({2, 2}, 3)[2], IndexError, "MLPConvolution2D", "2 layers");
   EXPECT_REFUSED(InceptionBN(1, 1, 1, 1, 1, PoolType::avg), ValueError, "InceptionBN", "proj_pool");
 }
 
