@@ -1,5 +1,6 @@
 #include "autograd/elementwise.h"
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 #include <optional>
@@ -46,6 +47,10 @@ bool fits_one_node(const Program& program) {
 
 void run_unfused(const Formula& formula, const Program& program, std::span<const Argument> inputs,
                  std::span<Variable> outputs, Dtype dtype) {
+  // An operation on numbers alone has no array to take its device from.
+  const auto has_array = [](const Argument& input) { return input.array() != nullptr; };
+  const Device device = std::ranges::find_if(inputs, has_array)->array()->device();
+  const auto on_device = using_device(device);
   std::vector<Argument> values(inputs.begin(), inputs.end());
   std::deque<Variable> results;
   for (const Value& value : std::span(program.definition().values).subspan(inputs.size())) {
