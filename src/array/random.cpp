@@ -13,8 +13,6 @@
 namespace catena {
 namespace {
 
-using primitive::Distribution;
-
 /// The key and the counter.
 const Array& stream() {
   static const auto* const state = [] {
@@ -38,8 +36,8 @@ Array repeatable_stream(const Array& result) {
   return repeatable(own);
 }
 
-Array draw(Distribution distribution, const Shape& shape, Scalar a, Scalar b, Dtype dtype,
-           Device device) {
+Array draw(primitive::Distribution distribution, const Shape& shape, Scalar a, Scalar b,
+           Dtype dtype, Device device) {
   Array result = allocate(shape, dtype, device);
   const Array state = this_thread.recomputation != nullptr ? repeatable_stream(result) : stream();
   launch(primitive::Random{distribution}, {state, a, b}, {result, state});
@@ -64,14 +62,14 @@ Array uniform(const Shape& shape, double low, double high, Dtype dtype, Device d
   if (!(low <= high) || !std::isfinite(low) || !std::isfinite(high)) {
     fail<ValueError>("uniform", "[{}, {}) is not a finite range", low, high);
   }
-  return draw(Distribution::uniform, shape, low, high, dtype, device);
+  return draw(primitive::Distribution::uniform, shape, low, high, dtype, device);
 }
 
 Array normal(const Shape& shape, double mean, double stddev, Dtype dtype, Device device) {
   const FunctionScope scope("normal");
   require_floating("normal", dtype);
   if (!(stddev >= 0)) fail<ValueError>("normal", "the deviation {} is not 0 or more", stddev);
-  return draw(Distribution::normal, shape, mean, stddev, dtype, device);
+  return draw(primitive::Distribution::normal, shape, mean, stddev, dtype, device);
 }
 
 Array randint(const Shape& shape, std::int64_t low, std::int64_t high, Dtype dtype, Device device) {
@@ -85,7 +83,7 @@ Array randint(const Shape& shape, std::int64_t low, std::int64_t high, Dtype dty
       }
     }
   });
-  return draw(Distribution::integers, shape, low, high, dtype, device);
+  return draw(primitive::Distribution::integers, shape, low, high, dtype, device);
 }
 
 Array permutation(std::int64_t count, Device device) {
