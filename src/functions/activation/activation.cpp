@@ -75,6 +75,7 @@ Variable crelu(const Variable& x, Axis axis) {
   return concat({positive, negative}, axis);
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): W is Chainer's name
 Variable prelu(const Variable& x, const Variable& W) {
   static const Formula formula{"prelu", program_of([](Expr v, Expr w) { return prelu(v, w); })};
   const Composite name("prelu");

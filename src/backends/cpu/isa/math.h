@@ -30,7 +30,7 @@ inline Floats floor(Floats x) { return _mm512_maskz_roundscale_ps(0xFFFF, x, _MM
 inline Doubles floor(Doubles x) { return _mm512_maskz_roundscale_pd(0xFF, x, _MM_FROUND_FLOOR); }
 inline Floats round(Floats x) { return _mm512_maskz_roundscale_ps(0xFFFF, x, _MM_FROUND_NINT); }
 inline Doubles round(Doubles x) { return _mm512_maskz_roundscale_pd(0xFF, x, _MM_FROUND_NINT); }
-inline bool any(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)) != 0; }
+inline bool any_lane(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)) != 0; }
 #define CATENA_MVEC_FLOATS "_ZGVeN16"
 #define CATENA_MVEC_DOUBLES "_ZGVeN8"
 #elif defined(__AVX2__)
@@ -40,14 +40,17 @@ inline Floats floor(Floats x) { return _mm256_round_ps(x, _MM_FROUND_FLOOR); }
 inline Doubles floor(Doubles x) { return _mm256_round_pd(x, _MM_FROUND_FLOOR); }
 inline Floats round(Floats x) { return _mm256_round_ps(x, _MM_FROUND_NINT); }
 inline Doubles round(Doubles x) { return _mm256_round_pd(x, _MM_FROUND_NINT); }
-inline bool any(Ints mask) { return _mm256_movemask_ps(Floats(mask)) != 0; }
+inline bool any_lane(Ints mask) { return _mm256_movemask_ps(Floats(mask)) != 0; }
 #define CATENA_MVEC_FLOATS "_ZGVdN8"
 #define CATENA_MVEC_DOUBLES "_ZGVdN4"
 #else
-inline bool any(Ints mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
+inline bool any_lane(Ints mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
 #endif
 
-inline bool any(Longs mask) { return any(Ints(mask)); }
+template <class Mask>
+bool any(Mask mask) {
+  return any_lane(Ints(mask));
+}
 
 #define CATENA_BY_LANE(name, function)                      \
   template <class V, class... Others>                       \
