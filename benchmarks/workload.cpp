@@ -18,6 +18,7 @@ std::span<const Workload> all_workloads() {
       Workload{.name = "tree", .make = tree, .has_plan = false},
       Workload{.name = "pinn", .make = pinn},
       Workload{.name = "resnet18", .make = resnet18},
+      Workload{.name = "gpt", .make = gpt},
       Workload{.name = "kernels", .make = kernels, .scales = true, .has_plan = false},
       Workload{.name = "bandwidth", .make = bandwidth, .has_plan = false, .is_default = false},
   };

@@ -78,6 +78,7 @@ Cases dnc_small(const Settings& settings);
 Cases tree(const Settings& settings);
 Cases pinn(const Settings& settings);
 Cases resnet18(const Settings& settings);
+Cases gpt(const Settings& settings);
 Cases kernels(const Settings& settings);
 Cases bandwidth(const Settings& settings);
 

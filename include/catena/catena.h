@@ -70,6 +70,7 @@
 #include "catena/io/profiler.h"
 #include "catena/io/serializers.h"
 #include "catena/kernels/expr.h"
+#include "catena/links/attention.h"
 #include "catena/links/carried_state.h"
 #include "catena/links/chain_list.h"
 #include "catena/links/classifier.h"

@@ -52,6 +52,11 @@ TEST(HugeWorkloads, Resnet18) {
   expect_checks("resnet18", {2.48536, 1.33568, 0.5905}, kTolerance);
 }
 
+TEST(HugeWorkloads, Gpt) {
+  const auto on_cpu = ct::using_device("cpu");  // a GPU gets a larger model
+  expect_checks("gpt", {5.56302, 5.45082, 5.36772}, kTolerance);
+}
+
 TEST(HugeWorkloads, Kernels) {
   const std::map<std::string, double> checks{
       {"/add", 1.00048},         {"/broadcast_mul", 0.24461}, {"/pow", 1.00014},

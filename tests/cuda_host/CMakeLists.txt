@@ -3,8 +3,8 @@
 set(drivers ${PROJECT_BINARY_DIR}/cuda_host/lib)
 set(kernels ${PROJECT_BINARY_DIR}/cuda_host/sources)
 
-add_library(cuda_host SHARED cublas.cpp cudnn_convolution.cpp cudnn_layers.cpp driver.cpp nvrtc.cpp
-                             simulation.cpp threads.cpp)
+add_library(cuda_host SHARED cublas.cpp cudnn_convolution.cpp cudnn_graph.cpp cudnn_layers.cpp
+                             driver.cpp nvrtc.cpp simulation.cpp threads.cpp)
 catena_join_sources(cuda_host)
 target_include_directories(cuda_host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(cuda_host PRIVATE catena_internal cuda_headers ${CMAKE_DL_LIBS})
@@ -20,6 +20,21 @@ endforeach()
 add_executable(compile_kernels compile_kernels.cpp)
 target_link_libraries(compile_kernels PRIVATE cuda_compiler)
 target_compile_options(compile_kernels PRIVATE -O0)
+
+# cuDNN 9.11 is the first that answers for a GPU which is not there.
+file(STRINGS ${CUDNN_INCLUDE_DIR}/cudnn_version.h cudnn_version REGEX "define CUDNN_M(AJ|IN)OR ")
+string(REGEX MATCHALL "[0-9]+" cudnn_version "${cudnn_version}")
+list(JOIN cudnn_version . cudnn_version)
+find_file(CUDA_DRIVER_STUB libcuda.so PATHS ${CUDNN_INCLUDE_DIR}/../lib64/stubs NO_DEFAULT_PATH)
+if(cudnn_version VERSION_GREATER_EQUAL 9.11 AND CUDA_DRIVER_STUB)
+  add_executable(match_attention match_attention.cpp)
+  target_link_libraries(match_attention PRIVATE cuda_compiler)
+  target_compile_options(match_attention PRIVATE -O0)
+  file(CREATE_LINK ${CUDA_DRIVER_STUB} ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
+  add_test(NAME cuda_host.cudnn_knows_attention
+           COMMAND env LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}:${CUDNN_INCLUDE_DIR}/../lib64
+                   $<TARGET_FILE:match_attention>)
+endif()
 
 # add_simulated_test(NAME [VARIABLE=VALUE...] COMMAND...)
 function(add_simulated_test name)

@@ -28,7 +28,7 @@ endforeach()
 configure_file(device_headers.cpp.in device_headers.cpp @ONLY)
 
 # The part that needs no driver, which tests use alone.
-set(compiler_sources compiler.cpp disk_cache.cpp library.cpp)
+set(compiler_sources attention_graph.cpp compiler.cpp disk_cache.cpp dnn_graph.cpp library.cpp)
 add_library(cuda_compiler STATIC ${compiler_sources} ${CMAKE_CURRENT_BINARY_DIR}/device_headers.cpp)
 catena_join_sources(cuda_compiler)
 target_link_libraries(cuda_compiler PUBLIC catena catena_internal cuda_headers

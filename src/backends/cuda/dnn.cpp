@@ -31,12 +31,6 @@ bool has_plain_ends(const primitive::Window& window, const Shape& images) {
   return true;
 }
 
-cudnnDataType_t dnn_type(Dtype dtype) {
-  return dtype == float16    ? CUDNN_DATA_HALF
-         : dtype == bfloat16 ? CUDNN_DATA_BFLOAT16
-                             : CUDNN_DATA_FLOAT;
-}
-
 Descriptor<cudnnTensorStruct> describe_images(const Shape& shape, Dtype dtype,
                                               cudnnTensorFormat_t format) {
   auto images =

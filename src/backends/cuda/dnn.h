@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "backends/cuda/bounded_cache.h"
+#include "backends/cuda/dnn_graph.h"
 #include "backends/cuda/driver.h"
 #include "kernels/launch.h"
 
@@ -75,7 +76,6 @@ bool suits_cudnn(const View& images, int ndim = 4);
 /// Whether cuDNN, which pads both ends alike and drops a partial window, counts the same windows.
 bool has_plain_ends(const primitive::Window& window, const Shape& images);
 
-cudnnDataType_t dnn_type(Dtype dtype);
 Descriptor<cudnnTensorStruct> describe_images(const Shape& shape, Dtype dtype,
                                               cudnnTensorFormat_t format = CUDNN_TENSOR_NHWC);
 
@@ -100,6 +100,7 @@ class Dnn {
 
   cudnnHandle_t handle = nullptr;
   BoundedCache<ConvolutionPlan> convolutions;
+  BoundedCache<DnnGraph> graphs;
 
  private:
   CUstream stream_ = nullptr;

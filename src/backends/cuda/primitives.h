@@ -25,10 +25,12 @@ void run(Gpu& gpu, const primitive::SolveTriangular& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Fourier& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work);
 void run(Gpu& gpu, const primitive::LayerNorm& how, const Launch& work);
+void run(Gpu& gpu, const primitive::Attention& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Convolution& how, const Launch& work);
 void run(Gpu& gpu, const primitive::AveragePool& how, const Launch& work);
 void run(Gpu& gpu, const primitive::BatchNorm& how, const Launch& work);
 
+bool supports(Gpu& gpu, const primitive::Attention& how, const Launch& work);
 bool supports(Gpu& gpu, const primitive::Convolution& how, const Launch& work);
 bool supports(Gpu& gpu, const primitive::AveragePool& how, const Launch& work);
 bool supports(Gpu& gpu, const primitive::BatchNorm& how, const Launch& work);
