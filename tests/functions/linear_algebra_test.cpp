@@ -97,7 +97,7 @@ TEST(LinearAlgebra, SpreadsNaNButNotFromWhatItDoesNotRead) {  // hard cases 4 an
 }
 
 TEST(LinearAlgebra, TakesEmptyMatricesAndEqualEigenvalues) {  // hard cases 3 and 11
-  const Variable none = leaf({2, 0, 0}, {});
+  const Variable none = variable(zeros({2, 0, 0}));
   EXPECT_TRUE(holds(det(none), {1, 1}));
   for (const Variable& y : {inv(none), cholesky(none), eigh(none).eigenvectors, solve(none, none),
                             tril(none), slope(det(none), none)}) {

@@ -43,6 +43,7 @@ struct TopKOptions {
   bool largest = true;
 };
 
+/// The result of `top_k`.
 struct TopK {
   Variable values;
   /// Positions along the axis, typed as by `argmax`.

@@ -61,6 +61,7 @@ Variable solve_triangular(const Variable& a, const Variable& b,
 /// symmetric. Throws ValueError for a matrix that is not positive definite.
 Variable cholesky(const Variable& a);
 
+/// The result of `eigh`.
 struct Eigensystem {
   /// (..., n), in ascending order.
   Variable eigenvalues;

@@ -22,6 +22,7 @@ Variable padded_with_constant(const Variable& x, const std::vector<PadWidth>& wi
   Array y = allocate(shape, strides_like(shape, x.array().strides()), x.dtype(), x.device());
   y.fill(value);
   std::vector<Index> inside;
+  inside.reserve(widths.size());
   for (int axis = 0; axis < x.ndim(); ++axis) {
     inside.emplace_back(slice(widths[axis].before, shape[axis] - widths[axis].after));
   }

@@ -64,6 +64,28 @@ void check_image_blocks(const char* function, const Variable& x, std::int64_t r)
   if (r < 1 || r > INT32_MAX) fail<ValueError>(function, "cannot make blocks of size {}", r);
 }
 
+/// Copies between depth and space, each the other's adjoint, into the layout of x.
+Variable with_blocks_moved(const char* function, const Variable& x, const Shape& shape,
+                           std::int64_t r, bool to_space) {
+  Array y = allocate(shape, strides_like(shape, x.array().strides()), x.dtype(), x.device());
+  const Array& deep = to_space ? x.array() : y;
+  const Array& wide = to_space ? y : x.array();
+  const Shape& small = deep.shape();
+  const Shape blocks{small[0], r, wide.shape()[1], small[2], small[3]};
+  const Strides& d = deep.strides();
+  const Strides& w = wide.strides();
+  // A column of the blocks at a time, or the innermost loop would be only r long.
+  for (std::int64_t j = 0; j < r && y.size() != 0; ++j) {
+    const std::int64_t group = blocks[2] * d[1];
+    const Array depth = restride(deep, blocks, {d[0], r * group, d[1], d[2], d[3]}, j * group);
+    const Array space = restride(wide, blocks, {w[0], w[2], w[1], r * w[2], r * w[3]}, j * w[3]);
+    to_space ? space.assign(depth) : depth.assign(space);
+  }
+  return record(function, {&x}, std::move(y), {}, [=](Backward& pass) {
+    pass.add(0, to_space ? space2depth(pass.grad(), r) : depth2space(pass.grad(), r));
+  });
+}
+
 void require_repeat_count(const char* function, std::int64_t count) {
   if (count < 0) fail<ValueError>(function, "cannot repeat {} times", count);
 }
@@ -163,10 +185,8 @@ Variable depth2space(const Variable& x, std::int64_t r) {
   if (shape[1] % (r * r) != 0) {
     fail<ShapeError>("depth2space", "the channels of {} are no multiple of {} squared", shape, r);
   }
-  const std::int64_t channels = shape[1] / (r * r);
-  const Variable blocks = reshape(x, {shape[0], r, r, channels, shape[2], shape[3]});
-  return reshape(transpose(blocks, {0, 3, 4, 1, 5, 2}),
-                 {shape[0], channels, shape[2] * r, shape[3] * r});
+  return with_blocks_moved("depth2space", x,
+                           {shape[0], shape[1] / (r * r), shape[2] * r, shape[3] * r}, r, true);
 }
 
 Variable space2depth(const Variable& x, std::int64_t r) {
@@ -176,9 +196,8 @@ Variable space2depth(const Variable& x, std::int64_t r) {
   if (shape[2] % r != 0 || shape[3] % r != 0) {
     fail<ShapeError>("space2depth", "the height and width of {} are no multiples of {}", shape, r);
   }
-  const Variable blocks = reshape(x, {shape[0], shape[1], shape[2] / r, r, shape[3] / r, r});
-  return reshape(transpose(blocks, {0, 3, 5, 1, 2, 4}),
-                 {shape[0], shape[1] * r * r, shape[2] / r, shape[3] / r});
+  return with_blocks_moved("space2depth", x,
+                           {shape[0], shape[1] * r * r, shape[2] / r, shape[3] / r}, r, false);
 }
 
 Variable roll(const Variable& x, std::int64_t shift, std::optional<Axis> axis) {

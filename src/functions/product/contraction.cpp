@@ -21,7 +21,9 @@ namespace {
 constexpr std::string_view kEllipsisLabels = "01234567";
 static_assert(kEllipsisLabels.size() == kMaxDims);
 
-bool has_label(std::string_view labels, char label) { return labels.find(label) != labels.npos; }
+bool has_label(std::string_view labels, char label) {
+  return labels.find(label) != std::string::npos;
+}
 
 /// Those of `labels` that are, or are not, among the others.
 std::string labels_among(std::string labels, std::string_view others, bool are_among = true) {
@@ -148,12 +150,12 @@ class Einsum {
   std::string labels_of(std::string_view term, std::int64_t unnamed) const {
     const std::size_t dots = term.find("...");
     std::string labels(term);
-    if (dots != term.npos) labels.erase(dots, 3);
+    if (dots != std::string::npos) labels.erase(dots, 3);
     const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
     if (!std::ranges::all_of(labels, is_letter)) {
       fail<ValueError>("einsum", "cannot read '{}' in '{}'", term, subscripts_);
     }
-    if (dots != term.npos && unnamed > 0)
+    if (dots != std::string::npos && unnamed > 0)
       labels.insert(dots, kEllipsisLabels.substr(kMaxDims - unnamed));
     return labels;
   }
