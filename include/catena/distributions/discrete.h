@@ -60,6 +60,7 @@ struct CategoricalOptions {
 /// What Categorical and OneHotCategorical share.
 class CategoricalBase : public Distribution {
  public:
+  /// The probabilities and their logarithms, (batch..., classes).
   Variable p() const;
   Variable log_p() const;
   std::map<std::string, Variable> params() const override;

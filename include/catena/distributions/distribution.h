@@ -102,6 +102,7 @@ class Distribution {
   Shape shape_of_samples(std::int64_t n) const;
 
  private:
+  /// It checks the shapes, and then asks `divergence_from`.
   friend Variable kl_divergence(const Distribution& p, const Distribution& q);
 
   /// For a q of this class, whose shapes fit.

@@ -49,6 +49,7 @@ class Univariate : public Distribution {
   /// For the built-in classes. Derive your own from Distribution.
   Univariate(const detail::Law& law, std::initializer_list<Argument> parameters);
   const detail::Law& law() const { return *law_; }
+  /// The parameters as they were given. The second may be absent.
   const Variable& first() const { return first_; }
   const Variable& second() const { return second_; }
 
