@@ -282,7 +282,9 @@ void MSVAG::update_rule(const MSVAGOptions& options, const ParameterUpdate& step
   const double beta = options.beta;
   const double power = std::pow(beta, step.t());
   // The share of one gradient's variance that their average has.
-  const double rho = std::min((1 - beta) * (1 + power) / ((1 + beta) * (1 - power)), 0.9999);
+  const double rho = (1 - beta) * (1 + power) / ((1 + beta) * (1 - power));
+  // An average of one gradient has no variance, and large odds would only magnify its rounding.
+  const double rho_odds = rho >= 1 ? 0 : std::min(rho / (1 - rho), 9999.0);
   run(step,
       [](Expr p, Expr m, Expr v, Expr g, Expr decay, Expr weight, Expr unbias, Expr odds, Expr rate,
          Expr kept) {
@@ -293,7 +295,7 @@ void MSVAG::update_rule(const MSVAGOptions& options, const ParameterUpdate& step
         const Expr factor = 1 / (odds * relative_variance + 1);
         return std::array{rate * (m * where(factor > 0, minimum(factor, 1), 0)) + kept * p, m, v};
       },
-      {step.value(), first, second, step.grad(), beta, 1 - beta, 1 - power, rho / (1 - rho),
+      {step.value(), first, second, step.grad(), beta, 1 - beta, 1 - power, rho_odds,
        -options.eta * options.lr / (1 - power), 1 - options.eta * options.weight_decay_rate},
       {step.value(), first, second});
 }

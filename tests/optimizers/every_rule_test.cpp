@@ -145,6 +145,13 @@ TEST_P(EveryRule, AnOverflowAtTheFirstUpdateLeavesAFreshState) {
   }
 }
 
+TEST(Rules, MSVAGsFirstStepIsExact) {
+  const ParameterLink p(zeros({200}));
+  const Array grad = linspace(-3, 3, 200);
+  MSVAG(p, {.lr = 1}).minimize(sum(p() * grad));
+  EXPECT_TRUE(matches(p.W, Variable(-grad), 1e-6));
+}
+
 using OptimizerFile = ScratchTest;
 
 TEST_F(OptimizerFile, HasChainersKeysAndARefusedOneChangesNothing) {

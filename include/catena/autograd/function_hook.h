@@ -70,8 +70,10 @@ struct FunctionTime {
 /// Adds up the time that each function takes, and waits for a GPU after each.
 class TimerHook : public FunctionHook {
  public:
+  /// By the name of the function.
   using Summary = std::map<std::string, FunctionTime, std::less<>>;
 
+  /// All that was measured so far.
   const Summary& summary() const { return summary_; }
   /// In seconds.
   double total_time() const;

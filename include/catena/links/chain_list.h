@@ -26,9 +26,9 @@ class ChainList : public Link {
   /// Goes over the links in order.
   class Iterator {
    public:
+    /// What a forward iterator must have.
     using value_type = L;                    // NOLINT(readability-identifier-naming)
     using difference_type = std::ptrdiff_t;  // NOLINT(readability-identifier-naming)
-
     explicit Iterator(L* const* place = nullptr) : place_(place) {}
     L& operator*() const { return **place_; }
     L* operator->() const { return *place_; }
@@ -63,6 +63,7 @@ class ChainList : public Link {
     return added;
   }
 
+  /// The number of links.
   std::int64_t size() const { return std::ssize(links_); }
   /// A negative index counts from the end. Throws IndexError.
   L& operator[](std::int64_t index) const {

@@ -50,10 +50,12 @@ struct Constant : Initializer {
   explicit Constant(const Array& values) : Initializer(values) {}
 };
 
+/// Every element is 0.
 struct Zero : Initializer {
   Zero() : Initializer(0) {}
 };
 
+/// Every element is 1.
 struct One : Initializer {
   One() : Initializer(1) {}
 };

@@ -52,10 +52,12 @@ class HookedBase : public Link {
  protected:
   explicit HookedBase(std::shared_ptr<Link> link);
 
+  /// The link that the hooks are on.
   Link& inner() const;
   /// `call` returns the outputs.
   void run(const Variables& inputs, const std::function<Variables()>& call) const;
 
+  /// Appends the variables that the value is or lists.
   template <class T>
   static void collect(Variables& list, const T& value) {
     if constexpr (std::convertible_to<const T&, Variable>) {
@@ -108,6 +110,7 @@ class Hooked : public HookedBase {
 /// Adds up the time that a link's forward calls take, and waits for a GPU before and after each.
 class LinkTimerHook : public LinkHook {
  public:
+  /// How many calls it has timed.
   std::int64_t calls() const { return calls_; }
   /// In seconds.
   double total_time() const { return seconds_; }

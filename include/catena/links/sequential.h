@@ -25,6 +25,7 @@ enum class CopyMode : std::uint8_t { init, copy, share };
 /// An index counts functions too. A negative one counts from the end; a bad one throws IndexError.
 class Sequential : public Link {
  public:
+  /// A named function of one variable.
   using Function = Variable (*)(const Variable&);
 
   /// A link or a function. Copies hold the same link.
@@ -78,6 +79,7 @@ class Sequential : public Link {
   /// With no layers it returns x.
   Variable operator()(const Variable& x) const;
 
+  /// The number of layers.
   std::int64_t size() const { return std::ssize(layers_); }
   const Layer& operator[](std::int64_t index) const;
   auto begin() const { return layers_.begin(); }

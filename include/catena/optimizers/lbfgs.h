@@ -26,6 +26,7 @@ struct LBFGSOptions {
   bool line_search = true;
 };
 
+/// What one call of `LBFGS::minimize` did.
 struct LBFGSResult {
   /// At the parameters' new values.
   double loss = 0;
