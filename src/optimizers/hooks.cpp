@@ -126,37 +126,35 @@ void GradientHardClipping::operator()(std::span<const Parameter> params) const {
 GradientLARS::GradientLARS(const GradientLARSOptions& options) : options_(options) {
   const RequireSetting require{"GradientLARS"};
   require.finite("threshold", options.threshold);
-  require.finite("weight_decay", options.weight_decay);
+  require.not_negative("weight_decay", options.weight_decay);
   require.not_negative("eps", options.eps);
 }
 
 void GradientLARS::operator()(std::span<const Parameter> params) const {
   const OriginScope origin("GradientLARS");
-  // The rate comes in two parts, since their product may be out of range.
-  const Program& rate = program_of([](Expr p0, Expr p1, Expr p2, Expr g0, Expr g1, Expr g2,
-                                      Expr threshold, Expr decay, Expr eps) {
+  // The rate may be out of the dtype's range, so its root is applied twice.
+  const Program& root_of_rate = program_of([](Expr p0, Expr p1, Expr p2, Expr g0, Expr g1, Expr g2,
+                                              Expr threshold, Expr decay, Expr eps) {
     const ScaledNorm p(p0, p1, p2);
     const ScaledNorm g(g0, g1, g2);
     const Expr length = p.norm / p.scale;
     const Expr divisor = eps + g.norm / g.scale + decay * length;
-    const Expr is_scaled = (length > threshold) * (divisor != 0);
-    return std::array{where(is_scaled, 1 / divisor, 1), where(is_scaled, length, 1)};
+    return where((length > threshold) * (divisor != 0), sqrt(length) / sqrt(divisor), 1);
   });
   const Program& scaled = program_of(
-      [](Expr p, Expr g, Expr decay, Expr a, Expr b) { return ((decay * p + g) * a) * b; });
-  replace_gradients(params,
-                    [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
-                      const auto [p0, p1, p2] = sum_squares({&param.array(), 1}, grad.device());
-                      const auto [g0, g1, g2] = sum_squares({&grad, 1}, grad.device());
-                      const auto [threshold, decay, eps] = options_;
-                      const Array inverse = empty_like(p0);
-                      const Array length = empty_like(p0);
-                      launch(primitive::Map{&rate}, {p0, p1, p2, g0, g1, g2, threshold, decay, eps},
-                             {inverse, length});
-                      Array result = empty_like(param.array());
-                      batch.add(scaled, {param.array(), grad, decay, inverse, length}, {result});
-                      return result;
-                    });
+      [](Expr p, Expr g, Expr decay, Expr root) { return ((decay * p + g) * root) * root; });
+  replace_gradients(
+      params, [&](detail::MapBatch& batch, const Parameter& param, const Array& grad) {
+        const auto [p0, p1, p2] = sum_squares({&param.array(), 1}, grad.device());
+        const auto [g0, g1, g2] = sum_squares({&grad, 1}, grad.device());
+        const auto [threshold, decay, eps] = options_;
+        const Array root =
+            map("GradientLARS", root_of_rate, {p0, p1, p2, g0, g1, g2, threshold, decay, eps},
+                compute_dtype(grad.dtype()));
+        Array result = empty_like(param.array());
+        batch.add(scaled, {param.array(), grad, decay, root}, {result});
+        return result;
+      });
 }
 
 GradientNoise::GradientNoise(double eta, const GradientNoiseOptions& options)
