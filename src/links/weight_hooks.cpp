@@ -14,6 +14,7 @@
 #include "catena/functions/manipulation.h"
 #include "catena/functions/normalization.h"
 #include "catena/functions/reduction.h"
+#include "catena/links/convolution.h"
 #include "functions/normalization/eps.h"
 #include "links/members.h"
 
@@ -58,7 +59,7 @@ SpectralNormalization::SpectralNormalization(SpectralNormalizationOptions option
 
 void SpectralNormalization::added(Link& link) {
   const Parameter& weight = weight_of(link);
-  axis_ = options_.axis.value_or(0);
+  axis_ = options_.axis.value_or(dynamic_cast<const DeconvolutionND*>(&link) != nullptr ? 1 : 0);
   u_ = &link.add_persistent(options_.weight_name + "_u", weight.dtype());
   gamma_ = nullptr;
   try {

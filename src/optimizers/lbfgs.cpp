@@ -218,7 +218,7 @@ struct LBFGS::Impl {
 };
 
 LBFGS::LBFGS(const Link& target, const LBFGSOptions& options)
-    : impl_(std::make_unique<Impl>(LinkAccess::members(target), options)) {
+    : impl_(std::make_unique<Impl>(Impl{LinkAccess::members(target), options})) {
   check_lbfgs_options(options);
 }
 

@@ -61,7 +61,7 @@ struct ExponentialMovingAverage::Impl {
       const InitializationScope once;
       const Array average =
           old != nullptr ? old->to(param.device()) : unstarted_average(param.array());
-      current.try_emplace(LinkAccess::identity(param), param, average);
+      current.try_emplace(LinkAccess::identity(param), Entry{param, average});
       pairs.emplace_back(param.array(), average);
     });
     entries = std::move(current);
@@ -102,7 +102,7 @@ struct ExponentialMovingAverage::Impl {
 
 ExponentialMovingAverage::ExponentialMovingAverage(const Link& target,
                                                    const ExponentialMovingAverageOptions& options)
-    : impl_(std::make_shared<Impl>(LinkAccess::members(target), options.decay)) {}
+    : impl_(std::make_shared<Impl>(Impl{LinkAccess::members(target), options.decay})) {}
 
 ExponentialMovingAverage::Impl& ExponentialMovingAverage::impl() const {
   if (!impl_) fail<ValueError>(kAverageName, "it was moved from");
@@ -133,7 +133,7 @@ void ExponentialMovingAverage::apply() {
   for (const auto& [identity, entry] : impl_->entries) {
     if (impl_->find(entry.param) == nullptr) continue;
     require_writable("apply", entry.param.array());
-    backups.emplace_back(entry.param, entry.param.array().copy());
+    backups.push_back({entry.param, entry.param.array().copy()});
   }
   impl_->backups = std::move(backups);
   impl_->is_applied = true;
@@ -187,7 +187,8 @@ void SavedState::load(const StateSource& source, ExponentialMovingAverage& avera
     if (kept == nullptr) continue;
     const Array loaded = unstarted_average(param.array());
     loaded.assign(kept->to(param.device()));
-    entries.try_emplace(LinkAccess::identity(param), param, loaded);
+    entries.try_emplace(LinkAccess::identity(param),
+                        ExponentialMovingAverage::Impl::Entry{param, loaded});
   }
   impl.entries = std::move(entries);
   impl.t = t;

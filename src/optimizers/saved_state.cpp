@@ -75,8 +75,8 @@ void SavedState::load(const StateSource& source, Optimizer& optimizer) {
       source.refuse("the parameter \"" + path + "\" has no shape yet; load the link first");
     }
     const Array zero = zeros_like(param.array());
-    LoadedSlot& slot = loaded.emplace_back(LinkAccess::identity(param),
-                                           detail::OptimizerSlot(Parameter(zero)), updates);
+    LoadedSlot& slot = loaded.emplace_back(
+        LoadedSlot{LinkAccess::identity(param), detail::OptimizerSlot(Parameter(zero)), updates});
     if (updates == 0) continue;
     // An update of a stand-in shows which arrays the rule keeps.
     slot.state.begin_update(false);

@@ -53,6 +53,16 @@ TEST(Forget, CountsEachPathOnceAtEveryOrder) {
                                 {constant({0.3, -1}, float64), constant({0.7, 0.2}, float64)}, 3));
 }
 
+TEST(Forget, RenormalizesAsItsFirstRunDid) {
+  const auto gradient = [](bool forgets) {
+    const BatchRenormalization norm(1, {.rmax = 3, .dmax = 5});
+    const auto call = [&](const Variable& x) { return exp(norm(x)); };
+    const Variable x = leaf({3, 1}, {0.5, 1, 3});
+    return grad(forgets ? forget(call, x) : call(x), x);
+  };
+  EXPECT_TRUE(matches(gradient(true), gradient(false), 1e-5));
+}
+
 TEST(Forget, SavesMemory) {
   const auto statistics = [](bool forgets) {
     const Linear layer(16, 16);

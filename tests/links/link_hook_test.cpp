@@ -82,6 +82,11 @@ TEST_F(LinkHooks, SpectralNormalizationTrainsAlikeInAPlanAndUnderForget) {
   EXPECT_TRUE(matches(trained(false, true), trained(false, false), 1e-5));
 }
 
+TEST_F(LinkHooks, SpectralNormalizationKnowsADeconvolutionsOutputs) {
+  const Hooked link(Deconvolution2D(2, 5, 3), SpectralNormalization());
+  EXPECT_EQ(link.namedpersistents()[0].value->shape(), Shape({5}));
+}
+
 TEST_F(LinkHooks, SpectralNormalizationTakesWeightsOfAnyScale) {
   for (const auto& [dtype, scale] : {std::pair(float16, 6e4), {float32, 1e30}, {float64, 1e200}}) {
     const Hooked link(ParameterLink(zeros({2, 2}, dtype)), SpectralNormalization());

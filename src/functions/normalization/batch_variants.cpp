@@ -74,7 +74,11 @@ Variable batch_renormalization(const Variable& x, const Variable& gamma, const V
   const Dtype dtype = compute_dtype(x.dtype());
   const Array center = zeros(shape, dtype, x.device());
   const Array unbiased = zeros(shape, dtype, x.device());
-  const Variable standard = standardized_over(x, axes, {options.eps, center, unbiased, 0});
+  const Variable standard = [&] {
+    // These two are results, which a recomputation needs too.
+    const auto writing = using_config(&Config::in_recomputing, false);
+    return standardized_over(x, axes, {options.eps, center, unbiased, 0});
+  }();
   const auto count = static_cast<double>(reduced_shape(x.shape(), ~axes, false).elements());
   const Array variance = unbiased * (count > 1 ? (count - 1) / count : 1);
   const Array sigma = sqrt(running_var.astype(dtype) + options.eps);
