@@ -68,7 +68,8 @@ void Sequential::insert(std::int64_t index, Layer layer) {
 
 void Sequential::extend(const Sequential& other) {
   // The other may be this one.
-  for (std::int64_t at = 0, count = other.size(); at < count; ++at) append(other[at]);
+  const std::vector<Layer> added = other.layers_;
+  for (const Layer& layer : added) append(layer);
 }
 
 Sequential Sequential::flatten() const {

@@ -83,7 +83,8 @@ void SavedState::load(const StateSource& source, Optimizer& optimizer) {
     optimizer.try_rule(param, slot.state);
     slot.state.reset_state();
     slot.state.for_each_state([&](const std::string& name, const Array& state) {
-      const Array saved = source.read(path + "/" + name, state.shape(), state.dtype());
+      const Array saved =
+          source.read(std::string(path).append("/").append(name), state.shape(), state.dtype());
       if (saved.defined()) state.assign(saved.to(state.device()));
     });
     if (source.has(path + kMasterKey)) {
