@@ -54,7 +54,7 @@ TEST_F(Lbfgs, TakesAStaticClosureButIsNotRecorded) {
   const Array x = array<float>({{1, 0}, {1, 2}});
   const auto loss = [&] { return sum(square(line(x) - array<float>({{3}, {-3}}))); };
   const auto closure = static_graph([&] {
-    const Variable value = loss();
+    Variable value = loss();
     value.backward();
     return value;
   });
