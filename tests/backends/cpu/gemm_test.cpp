@@ -113,6 +113,16 @@ TEST(Gemm, CutsLargeProductsIntoBlocksAndThreads) {
   expect_all_forms({}, 121, 512, 261, float32);
 }
 
+TEST(Gemm, SharesPackedPanelsAmongThreads) {
+  const ThreadCount threads(2);
+  expect_all_forms({}, 485, 771, 135, float32);
+}
+
+TEST(HugeGemm, TakesPanelsInTurnAlongBothAxes) {
+  const ThreadCount threads(2);
+  expect_all_forms({}, 481, 1400, 777, float64);
+}
+
 TEST(Gemm, MultipliesABatchByOneMatrix) {
   const Array a = whole_numbers({3, 4, 5, 6}, float32);
   const Array b = whole_numbers({6, 7}, float32);

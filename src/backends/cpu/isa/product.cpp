@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include "backends/cpu/isa/packed_matrix.h"
 #include "backends/cpu/parallel.h"
 #include "core/memory.h"
 
@@ -221,6 +222,15 @@ bool suits_dealt_rows(const Product<T>& product, int threads) {
          k * n * std::int64_t{sizeof(T)} <= kBlockBytes;
 }
 
+/// Whether each thread gets several bands of rows, and each band much work. A far wider product
+/// does as well by columns.
+template <class T>
+bool suits_panels(const Product<T>& product, int threads) {
+  const auto& [m, n, k, a, b, c, addend] = product;
+  return m >= 2 * kBlockRows * threads && n >= 128 && n <= 4 * m && k >= 192 &&
+         k <= 2 * kLongestSum;
+}
+
 template <class T>
 void deal_rows(const Product<T>& product, int threads,
                const primitive::ProductEnding* ending = nullptr) {
@@ -277,6 +287,7 @@ void multiply_on_threads(const Product<T>& product) {
   if (parts == 1) return multiply(product);
   const auto& [m, n, k, a, b, c, addend] = product;
   if (suits_dealt_rows(product, parts)) return deal_rows(product, parts);
+  if (suits_panels(product, parts)) return multiply_by_panels(product, parts);
   const std::int64_t width = m <= kBlockRows ? 64 : 128;
   if (m > 24 && n >= 3 * width * parts && a.column_stride == 1)
     return deal_columns(product, width, parts);

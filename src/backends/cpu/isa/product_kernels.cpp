@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "backends/cpu/isa/packed_matrix.h"
 #include "backends/cpu/isa/product.h"
 #include "backends/cpu/isa/transpose.h"
 
@@ -33,16 +34,19 @@ struct StripRow {
 /// The sums of a tile take up to three quarters of the registers.
 constexpr int tile_rows(int vectors) { return std::min(8, kVectorRegisters * 3 / 4 / vectors); }
 
-/// Computes the rows from `first` up to `end` of a strip, Rows at a time.
-template <class T, int Rows, int Vectors, bool Partial>
-void multiply_tiles(const Product<T>& product, std::int64_t first, std::int64_t end) {
+/// Computes the rows from `first` up to `end` of a strip, Rows at a time. With `Ahead`, each row
+/// fetches its share of the next strip.
+template <class T, int Rows, int Vectors, bool Partial, bool Ahead>
+void multiply_tiles(const Product<T>& product, std::int64_t first, std::int64_t end,
+                    const T* next) {
   constexpr int kTile = Rows * Vectors;
   // A small tile takes several terms at once, or each addition would wait for the one before.
   constexpr int kChains = kTile <= 2 ? 4 : kTile <= 4 ? 2 : 1;
   const StripRow<T, Vectors, Partial> strip{Lanes<T>(product.n - (Vectors - 1) * kLanes<T>)};
   const std::int64_t a_row = product.a.row_stride;
   const std::int64_t a_step = product.a.column_stride;
-  const std::int64_t b_step = product.b.row_stride;
+  const std::int64_t b_step = Ahead ? kStripWidth<T> : product.b.row_stride;
+  const std::int64_t next_step = Ahead ? divide_up(Rows * kStripWidth<T>, product.m) : 0;
 
   for (std::int64_t top = first; top < end; top += Rows) {
     std::array<Registers<T, kTile>, kChains> sums;
@@ -50,6 +54,7 @@ void multiply_tiles(const Product<T>& product, std::int64_t first, std::int64_t 
     for (int i = 0; i < kChains * kTile; ++i) sums[i / kTile][i % kTile] = Vector<T>{};
     const T* a = product.a.data + top * a_row;
     const T* b = product.b.data;
+    std::int64_t fetched = Ahead ? top * product.k * kStripWidth<T> / product.m : 0;
     const auto add_term = [&](Registers<T, kTile> & tile) __attribute__((always_inline)) {
       Registers<T, Vectors> right;
 #pragma GCC unroll 4
@@ -66,6 +71,7 @@ void multiply_tiles(const Product<T>& product, std::int64_t first, std::int64_t 
         for (int v = 0; v < Vectors; ++v)
           prefetch<kFirstLevel>(b, kTermsAhead * kStripWidth<T> + v * kLanes<T>);
       }
+      if constexpr (Ahead) prefetch(next, std::exchange(fetched, fetched + next_step));
       a += a_step;
       b += b_step;
     };
@@ -102,22 +108,21 @@ void multiply_tiles(const Product<T>& product, std::int64_t first, std::int64_t 
   }
 }
 
-template <class T, int Vectors, bool Partial>
-void multiply_rows(const Product<T>& product) {
+template <class T, int Vectors, bool Partial, bool Ahead = false>
+void multiply_rows(const Product<T>& product, const T* next) {
   constexpr int kRows = tile_rows(Vectors);
   static constexpr auto kByRows = []<int... Row>(std::integer_sequence<int, Row...>) {
-    return std::array{&multiply_tiles<T, Row + 1, Vectors, Partial>...};
+    return std::array{&multiply_tiles<T, Row + 1, Vectors, Partial, Ahead>...};
   }
   (std::make_integer_sequence<int, kRows>{});
   const std::int64_t m = product.m;
-  if (m <= kRows) return kByRows[m - 1](product, 0, m);
-  // The last two tiles share their rows evenly, since a low tile is slow.
-  const std::int64_t rest = m % kRows == 0 ? 0 : kRows + m % kRows;
-  if (m != rest) kByRows[kRows - 1](product, 0, m - rest);
-  if (rest == 0) return;
-  const std::int64_t low = rest / 2;
-  kByRows[rest - low - 1](product, m - rest, m - low);
-  kByRows[low - 1](product, m - low, m);
+  if (m <= kRows) return kByRows[m - 1](product, 0, m, next);
+  // The tiles share the rows evenly, since a low tile is slow.
+  const std::int64_t tiles = divide_up(m, kRows);
+  const std::int64_t low = m / tiles;
+  const std::int64_t in_high_tiles = m % tiles * (low + 1);
+  if (in_high_tiles != 0) kByRows[low](product, 0, in_high_tiles, next);
+  kByRows[low - 1](product, in_high_tiles, m, next);
 }
 
 /// The dot products of `row` with `count` columns, which is all lanes unless Partial.
@@ -197,7 +202,12 @@ void multiply_strip(const Product<T>& product) {
   }
   (std::make_integer_sequence<int, 2 * kStripVectors>{});
   const auto n = static_cast<std::size_t>(product.n);
-  kByWidth[(n - 1) / kLanes<T> * 2 + (n % kLanes<T> != 0 ? 1 : 0)](product);
+  kByWidth[(n - 1) / kLanes<T> * 2 + (n % kLanes<T> != 0 ? 1 : 0)](product, nullptr);
+}
+
+template <class T>
+void multiply_strip_and_fetch(const Product<T>& product, const T* next) {
+  multiply_rows<T, kStripVectors, false, true>(product, next);
 }
 
 template <class T>
@@ -246,6 +256,8 @@ void copy_matrix(Matrix<const T> from, std::int64_t rows, std::int64_t columns, 
 
 template void multiply_strip(const Product<float>&);
 template void multiply_strip(const Product<double>&);
+template void multiply_strip_and_fetch(const Product<float>&, const float*);
+template void multiply_strip_and_fetch(const Product<double>&, const double*);
 template void multiply_by_dots(const Product<float>&);
 template void multiply_by_dots(const Product<double>&);
 template void copy_matrix(Matrix<const float>, std::int64_t, std::int64_t, float*, std::int64_t);
