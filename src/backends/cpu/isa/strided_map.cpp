@@ -29,7 +29,7 @@ class StridedMap {
     const std::int64_t tiles = bands * tiles_per_band_;
     // Each thread has totals of its own, which must not outweigh the work.
     const std::int64_t most_parts = total_count_ == 0 ? tiles : size_ / (4 * total_count_);
-    const int parts = threads_for(size_ * (1 + std::ssize(plan_.code) / 4), most_parts);
+    const int parts = threads_for(size_ * cost_of_element(), most_parts);
     const memory::Scratch<Total> totals(parts * total_count_);
     std::fill_n(totals.data(), parts * total_count_, fold_identity<Total>(folding_.fold));
     parallel_parts(parts, [&](int part) {
@@ -51,6 +51,14 @@ class StridedMap {
     std::int64_t rows = 0;
     std::int64_t columns = 0;
   };
+
+  /// In the simple operations of parallel.h, which are bound by memory.
+  std::int64_t cost_of_element() const {
+    std::int64_t quarters = 4;
+    for (const Instruction& step : plan_.code)
+      quarters += std::min<std::int64_t>(cost_of(step.op), 8);
+    return quarters / 4;
+  }
 
   std::size_t operand_count() const { return work_.inputs.size() + work_.outputs.size(); }
   bool is_folded(const View& output) const { return map_.sums && output.size != size_; }
