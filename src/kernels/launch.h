@@ -328,6 +328,21 @@ struct SparseProduct {
   bool operator==(const SparseProduct&) const = default;
 };
 
+/// (parts...) -> packed. Joined along the axis, the parts are a matrix (k, n) that many products
+/// will take, as the steps of a recurrence do. `packed` is contiguous and has the shape
+/// (n rounded up to kPackedColumns, k), but only PackedProduct knows the order of its elements.
+struct PackFactor {
+  int axis;
+  bool operator==(const PackFactor&) const = default;
+};
+
+inline constexpr std::int64_t kPackedColumns = 64;
+
+/// (contiguous a (m, k), packed) -> contiguous out (m, n). A back end has it if it has PackFactor.
+struct PackedProduct {
+  bool operator==(const PackedProduct&) const = default;
+};
+
 /// One Map over many sets of operands that do not overlap, which stand one set after the other.
 /// The sets have the same dtypes. An input is `shared` if it is a number or an array of one element
 /// that all sets have alike. In each set the other arrays are dense and have one layout.
@@ -340,15 +355,14 @@ struct MapMany {
 
 }  // namespace primitive
 
-using Primitive =
-    std::variant<primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan,
-                 primitive::Argsort, primitive::Gather, primitive::Scatter, primitive::Concat,
-                 primitive::Gemm, primitive::Unfold, primitive::FoldWindows, primitive::MaxPool,
-                 primitive::Random, primitive::Transfer, primitive::Softmax, primitive::Convolution,
-                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany,
-                 primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
-                 primitive::SparseProduct, primitive::LayerNorm, primitive::Attention,
-                 primitive::Ctc, primitive::PoolRegions>;
+using Primitive = std::variant<
+    primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan, primitive::Argsort,
+    primitive::Gather, primitive::Scatter, primitive::Concat, primitive::Gemm, primitive::Unfold,
+    primitive::FoldWindows, primitive::MaxPool, primitive::Random, primitive::Transfer,
+    primitive::Softmax, primitive::Convolution, primitive::AveragePool, primitive::BatchNorm,
+    primitive::MapMany, primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
+    primitive::SparseProduct, primitive::LayerNorm, primitive::Attention, primitive::Ctc,
+    primitive::PoolRegions, primitive::PackFactor, primitive::PackedProduct>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

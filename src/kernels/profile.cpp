@@ -33,7 +33,9 @@ constexpr std::array kPrimitiveNames{"map",
                                      "layer_norm",
                                      "attention",
                                      "ctc",
-                                     "pool_regions"};
+                                     "pool_regions",
+                                     "pack_factor",
+                                     "packed_product"};
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::int64_t distinct_bytes(const View& view) {

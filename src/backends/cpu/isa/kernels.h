@@ -13,6 +13,8 @@ void run(const primitive::Gather& gather, const Launch& work);
 void run(const primitive::Scatter& scatter, const Launch& work);
 void run(const primitive::Concat& concat, const Launch& work);
 void run(const primitive::Gemm& gemm, const Launch& work);
+void run(const primitive::PackFactor& pack, const Launch& work);
+void run(const primitive::PackedProduct& product, const Launch& work);
 void run(const primitive::Unfold& unfold, const Launch& work);
 void run(const primitive::FoldWindows& fold, const Launch& work);
 void run(const primitive::MaxPool& pool, const Launch& work);
