@@ -17,6 +17,7 @@ std::span<const Workload> all_workloads() {
       Workload{.name = "dnc_small", .make = dnc_small, .scales = true},
       Workload{.name = "tree", .make = tree, .has_plan = false},
       Workload{.name = "pinn", .make = pinn},
+      Workload{.name = "lstm", .make = lstm},
       Workload{.name = "resnet18", .make = resnet18},
       Workload{.name = "gpt", .make = gpt},
       Workload{.name = "kernels", .make = kernels, .scales = true, .has_plan = false},

@@ -77,6 +77,7 @@ Cases dnc(const Settings& settings);
 Cases dnc_small(const Settings& settings);
 Cases tree(const Settings& settings);
 Cases pinn(const Settings& settings);
+Cases lstm(const Settings& settings);
 Cases resnet18(const Settings& settings);
 Cases gpt(const Settings& settings);
 Cases kernels(const Settings& settings);
