@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "array/step_recording.h"
+#include "autograd/used_rows.h"
 #include "catena/array/creation.h"
 #include "catena/optimizers/optimizer.h"
 #include "links/members.h"
@@ -101,6 +102,7 @@ struct Optimizer::Impl {
   std::int64_t epoch = 0;
   bool fp32_update = false;
   std::optional<LossScaler> scaler;
+  UsedRows used_rows;
 };
 
 /// What a replay does on the host for one update: it counts, and runs the rule for its numbers. So

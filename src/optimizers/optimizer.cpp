@@ -115,8 +115,18 @@ Variable Optimizer::minimize(const Variable& loss) {
     fail<ValueError>("minimize", "the loss is a constant; was it made in no_backprop_mode?");
   }
   prepare();
-  for (const Parameter& param : impl_->params) param.cleargrad();
+  // A hook could write to a gradient unseen, and a plan cannot keep count of rows.
+  UsedRows& used = impl_->used_rows;
+  const bool counts_rows = impl_->hooks.empty() && this_thread.step == nullptr;
+  const ConfigScope counting(UsedRows::current, counts_rows ? &used : nullptr);
+  for (const Parameter& param : impl_->params) {
+    Array old = counts_rows && used.knows_any() ? param.grad() : Array();
+    param.cleargrad();
+    if (old.defined()) used.recycle(std::move(old));
+  }
+  used.start_step();
   scaled(loss).backward({.release_graph = true});
+  used.end_backward();
   apply_gradients();
   return loss;
 }

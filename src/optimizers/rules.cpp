@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "autograd/used_rows.h"
 #include "optimizers/map_batch.h"
 #include "optimizers/require.h"
 #include "optimizers/slot.h"
@@ -19,6 +20,17 @@ template <class Formula>
 void run(const ParameterUpdate& step, const Formula& formula,
          std::initializer_list<Argument> inputs, Outputs outputs) {
   UpdateAccess::batch(step).add(program_of(formula), inputs, outputs);
+}
+
+/// The same for a rule that changes nothing where the gradient is zero, and so can leave out the
+/// rows of a table that the step did not use. The outputs are the first inputs.
+template <class Formula>
+void run_on_used_rows(const ParameterUpdate& step, const Formula& formula,
+                      std::initializer_list<Argument> inputs, Outputs outputs) {
+  UsedRows* used = UsedRows::current;
+  if (used == nullptr || !used->try_update(step.grad(), program_of(formula), inputs, outputs)) {
+    run(step, formula, inputs, outputs);
+  }
 }
 
 /// `decay * average + weight * g^2`. The weight comes first, since g^2 alone may overflow.
@@ -51,8 +63,8 @@ void SGD::check_hyperparam(const SGDOptions& options) const {
 }
 
 void SGD::update_rule(const SGDOptions& options, const ParameterUpdate& step) const {
-  run(step, [](Expr p, Expr g, Expr rate) { return rate * g + p; },
-      {step.value(), step.grad(), -options.lr}, {step.value()});
+  run_on_used_rows(step, [](Expr p, Expr g, Expr rate) { return rate * g + p; },
+                   {step.value(), step.grad(), -options.lr}, {step.value()});
 }
 
 MomentumSGD::MomentumSGD(const Link& target, const MomentumSGDOptions& options)
@@ -139,12 +151,15 @@ void AdaGrad::check_hyperparam(const AdaGradOptions& options) const {
 
 void AdaGrad::update_rule(const AdaGradOptions& options, const ParameterUpdate& step) const {
   const Array& total = step.state("h");
-  run(step,
-      [](Expr p, Expr h, Expr g, Expr rate, Expr eps) {
-        h = g * g + h;
-        return std::array{rate * (g / (sqrt(h) + eps)) + p, h};
-      },
-      {step.value(), total, step.grad(), -options.lr, options.eps}, {step.value(), total});
+  const auto formula = [](Expr p, Expr h, Expr g, Expr rate, Expr eps) {
+    h = g * g + h;
+    return std::array{rate * (g / (sqrt(h) + eps)) + p, h};
+  };
+  // Without eps, a row that was never used becomes NaN.
+  const auto runner =
+      options.eps > 0 ? run_on_used_rows<decltype(formula)> : run<decltype(formula)>;
+  runner(step, formula, {step.value(), total, step.grad(), -options.lr, options.eps},
+         {step.value(), total});
 }
 
 AdaDelta::AdaDelta(const Link& target, const AdaDeltaOptions& options)

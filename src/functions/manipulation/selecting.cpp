@@ -7,6 +7,7 @@
 
 #include "array/routines.h"
 #include "autograd/record.h"
+#include "autograd/used_rows.h"
 #include "catena/array/creation.h"
 #include "catena/functions/manipulation.h"
 
@@ -71,6 +72,8 @@ class SelectNode final : public Node {
     // A scatter into a half type widens the whole array, which one lookup in a loop cannot afford.
     const bool widens = item_size(gradient.dtype()) < 4 && !selection_.positions.empty();
     if (!pass.creates_graph() && !widens) {
+      UsedRows* used = UsedRows::current;
+      if (used != nullptr && used->try_add(pass, shape_, selection_)) return;
       selection_.put(pass.make_accumulator(0, shape_, gradient.array()), gradient.array(), true);
       return;
     }
