@@ -16,7 +16,7 @@ Array sines(const Shape& shape, double phase) {
 }
 
 /// The outputs, and their gradients for the inputs and the link's parameters.
-Variables with_gradients(Variables outputs, Variables inputs, const Link& link) {
+Variables and_their_gradients(Variables outputs, Variables inputs, const Link& link) {
   for (const Parameter& param : link.params()) inputs.push_back(param);
   for (const Variable& gradient : weighted_gradients(outputs, inputs, false)) {
     outputs.push_back(gradient);
@@ -85,8 +85,8 @@ TEST(NStep, TheFastPathAgreesWithTheComposedFormWhereItPacksTheWeights) {
       const NStepCallOptions padded{.lengths = {4, 1, 4, 3, 4, 4, 3}};
       const auto [h, c, ys] = lstm({}, {}, x, padded);
       const auto gated = gru(hx, x, padded);
-      return std::array{with_gradients({h, c, ys}, {x}, lstm),
-                        with_gradients({gated.h, gated.ys}, {x, hx}, gru)};
+      return std::array{and_their_gradients({h, c, ys}, {x}, lstm),
+                        and_their_gradients({gated.h, gated.ys}, {x, hx}, gru)};
     };
     const auto [fast, composed] = std::pair(results(true), results(false));
     for (const int link : {0, 1})
@@ -135,7 +135,7 @@ TEST(NStep, RunsInMixedPrecision) {
   const NStepBiLSTM lstm(2, 2, 3, 0, kWithBiases);
   const NStepGRU gru(1, 6, 2, 0, kWithBiases);
   const Variable x = random_leaf({3, 2, 2});
-  const auto results = [&] { return with_gradients({gru(lstm(x).ys).ys}, {x}, lstm); };
+  const auto results = [&] { return and_their_gradients({gru(lstm(x).ys).ys}, {x}, lstm); };
   const Variables want = results();
   const auto mixed = mixed_precision(float16);
   expect_all_match(results(), want, 2e-2);

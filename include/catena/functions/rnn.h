@@ -37,9 +37,11 @@ struct NStepLSTMResult {
   Variable c;
   Sequences ys;
 
+  /// For `static_graph`.
   auto fields() { return std::tie(h, c, ys); }
 };
 
+/// What a plain RNN layer applies to its sum.
 enum class RNNActivation : std::uint8_t { tanh, relu };
 
 struct NStepRNNFunctionOptions {

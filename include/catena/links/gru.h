@@ -32,6 +32,7 @@ class GRUBase : public Link {
   GRUBase(const char* name, std::optional<std::int64_t> in_size, std::int64_t out_size,
           const GRUOptions& options);
 
+  /// The state after x.
   Variable step(const Variable& h, const Variable& x) const;
 
  private:
@@ -82,6 +83,7 @@ class MGUBase : public Link {
  protected:
   MGUBase(const char* name, std::int64_t in_size, std::int64_t out_size);
 
+  /// The state after x.
   Variable step(const Variable& h, const Variable& x) const;
 
  private:

@@ -45,6 +45,7 @@ class NStepBase : public ChainList<NStepLayer> {
   double dropout;
 
  protected:
+  /// What tells one NStep link from another.
   enum class Cell : std::uint8_t { tanh, relu, gru, lstm };
   struct Kind {
     const char* name;
@@ -55,6 +56,7 @@ class NStepBase : public ChainList<NStepLayer> {
   NStepBase(Kind kind, std::int64_t n_layers, std::int64_t in_size, std::int64_t out_size,
             double dropout_ratio, const NStepOptions& options);
 
+  /// The two kinds of call. Without an LSTM's cell, `cx` and c are absent.
   NStepLSTMResult<> run(const Variable& hx, const Variable& cx, const Variables& xs) const;
   NStepLSTMResult<Variable> run(const Variable& hx, const Variable& cx, const Variable& x,
                                 const NStepCallOptions& options) const;
