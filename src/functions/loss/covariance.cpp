@@ -23,9 +23,12 @@ Variable covariance_factor(const char* function, const Variable& x) {
   return centered(wide, mean(wide, 0), 1 / std::sqrt(rows));
 }
 
-Variable covariance_of_factors(const Variable& a, const Variable& b) {
-  const auto exact = without_mixed_precision();
-  return matmul(a, b, {.transa = true});
+/// `x^T x`, whose gradient takes one product where that of `matmul` would take two.
+Variable gram_matrix(const Variable& x) {
+  return record("gram_matrix", {&x}, matmul(x.array(), x.array(), {.transa = true}), {.inputs = 1},
+                [](Backward& pass) {
+                  pass.add(0, matmul(pass.input(0), pass.grad() + transpose(pass.grad())));
+                });
 }
 
 Variable reduce_covariance(const Variable& covariance, CovarianceReduce reduction) {
@@ -44,15 +47,16 @@ Variable cross_covariance(const Variable& y, const Variable& z, const Covariance
   if (y.shape()[0] != z.shape()[0]) {
     fail<ShapeError>(kName, "the batch sizes of {} and {} differ", y.shape(), z.shape());
   }
-  return as_result_of(y, reduce_covariance(covariance_of_factors(left, right), options.reduce));
+  const Dtype dtype = raised(y.dtype());
+  const auto exact = without_mixed_precision();
+  return cast(reduce_covariance(matmul(left, right, {.transa = true}), options.reduce), dtype);
 }
 
 Variable decov(const Variable& h, const CovarianceOptions& options) {
   const Composite name("decov");
   require_floating("decov", h.dtype());
   const Variable factor = covariance_factor("decov", h);
-  const Variable between =
-      where(eye(h.shape()[1], bool_, h.device()), 0, covariance_of_factors(factor, factor));
+  const Variable between = where(eye(h.shape()[1], bool_, h.device()), 0, gram_matrix(factor));
   return as_result_of(h, reduce_covariance(between, options.reduce));
 }
 
