@@ -314,8 +314,12 @@ struct Attention {
   bool operator==(const Attention&) const = default;
 };
 
+/// (emissions, may_skip, frames, last_states) -> (losses, [their slopes by the emissions]). A path
+/// starts in state 0, and at each frame stays, moves on by one, or moves by two into a state that
+/// `may_skip`, bool (batch, states). It scores the emissions (frames, batch, states) that it meets,
+/// and ends in the last state or the one before. A loss is minus the logsumexp over all paths.
+/// `frames` and `last_states` are int64 (batch,) and in range. All are contiguous and not empty.
 struct Ctc {
-  std::int64_t blank;
   bool operator==(const Ctc&) const = default;
 };
 

@@ -3,9 +3,6 @@
 #include "kernels/program.h"
 
 namespace catena::cpu::CATENA_ISA {
-
-void run(const primitive::Ctc& ctc, const Launch& work);
-
 namespace {
 
 /// From this many elements on, flushing denormals is worth the switch of mode.

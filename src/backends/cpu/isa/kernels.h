@@ -11,6 +11,7 @@ void run(const primitive::Scan& scan, const Launch& work);
 void run(const primitive::Argsort& sort, const Launch& work);
 void run(const primitive::Gather& gather, const Launch& work);
 void run(const primitive::Scatter& scatter, const Launch& work);
+void run(const primitive::Ctc& ctc, const Launch& work);
 void run(const primitive::Concat& concat, const Launch& work);
 void run(const primitive::Gemm& gemm, const Launch& work);
 void run(const primitive::PackFactor& pack, const Launch& work);
