@@ -35,6 +35,7 @@ class Box {
  private:
   /// A secret.
   int secret_;
+  friend int peek(Box box);
 };
 
 namespace more {

@@ -11,7 +11,9 @@ namespace catena {
 Variable relu(const Variable& x);
 /// `x` above 0, else `slope * x`.
 Variable leaky_relu(const Variable& x, double slope = 0.2);
+/// `1 / (1 + exp(-x))`.
 Variable sigmoid(const Variable& x);
+/// The hyperbolic tangent.
 Variable tanh(const Variable& x);
 /// `log(1 + exp(beta * x)) / beta`.
 Variable softplus(const Variable& x, double beta = 1);

@@ -32,21 +32,18 @@ concept VariablePair = std::convertible_to<const A&, Argument> &&
     (std::derived_from<A, Variable> || std::derived_from<B, Variable>);
 }  // namespace detail
 
+/// Negation, and `add`, `subtract`, `multiply` and `divide` with a variable on either side.
 Variable operator-(const Variable& x);
-
 template <class A, class B>
 requires detail::VariablePair<A, B> Variable operator+(const A& a, const B& b) { return add(a, b); }
-
 template <class A, class B>
 requires detail::VariablePair<A, B> Variable operator-(const A& a, const B& b) {
   return subtract(a, b);
 }
-
 template <class A, class B>
 requires detail::VariablePair<A, B> Variable operator*(const A& a, const B& b) {
   return multiply(a, b);
 }
-
 template <class A, class B>
 requires detail::VariablePair<A, B> Variable operator/(const A& a, const B& b) {
   return divide(a, b);
@@ -58,24 +55,20 @@ requires detail::VariablePair<A, B> Variable pow(const A& base, const B& exponen
   return power(base, exponent);
 }
 
-// These rebind the handle to a new variable. On a Parameter that would cut it off from its link,
-// so they take plain Variables only.
-
+/// These rebind the handle to a new variable. On a Parameter that would cut it off from its link,
+/// so they take plain Variables only.
 template <std::same_as<Variable> V>
 V& operator+=(V& a, const Argument& b) {
   return a = add(a, b);
 }
-
 template <std::same_as<Variable> V>
 V& operator-=(V& a, const Argument& b) {
   return a = subtract(a, b);
 }
-
 template <std::same_as<Variable> V>
 V& operator*=(V& a, const Argument& b) {
   return a = multiply(a, b);
 }
-
 template <std::same_as<Variable> V>
 V& operator/=(V& a, const Argument& b) {
   return a = divide(a, b);

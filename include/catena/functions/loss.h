@@ -10,6 +10,7 @@ namespace catena {
 /// Whether a loss is averaged, or returned for each label.
 enum class Reduce : std::uint8_t { mean, no };
 
+/// The loss for targets that are probabilities. The divergence leaves out their own entropy.
 enum class SoftTargetLoss : std::uint8_t { cross_entropy, kl_divergence };
 
 struct SoftmaxCrossEntropyOptions {

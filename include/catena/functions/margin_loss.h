@@ -8,6 +8,7 @@
 // Losses that vanish beyond a margin. The mean over an empty batch is 0.
 namespace catena {
 
+/// Whether the terms of a loss count as they are, or squared.
 enum class LossNorm : std::uint8_t { l1, l2 };
 
 struct HingeOptions {

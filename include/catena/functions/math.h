@@ -12,13 +12,16 @@ namespace catena {
 Variable absolute(const Variable& x);
 inline Variable abs(const Variable& x) { return absolute(x); }
 
+/// `x * x`, and the square root.
 Variable square(const Variable& x);
 Variable sqrt(const Variable& x);
 /// `1 / sqrt(x)`.
 Variable rsqrt(const Variable& x);
+/// `e` to the power `x`.
 Variable exp(const Variable& x);
 /// `exp(x) - 1`, accurate near 0.
 Variable expm1(const Variable& x);
+/// The natural logarithm.
 Variable log(const Variable& x);
 /// `log(1 + x)`, accurate near 0.
 Variable log1p(const Variable& x);

@@ -21,6 +21,7 @@ inline Variable squared_difference(const Variable& x1, const Variable& x2) {
   return squared_error(x1, x2);
 }
 
+/// Whether `huber_loss` sums along axis 1, or returns each term.
 enum class HuberReduce : std::uint8_t { sum_along_second_axis, no };
 
 struct HuberLossOptions {

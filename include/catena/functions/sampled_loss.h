@@ -34,6 +34,7 @@ class WalkerAlias {
 /// Returns integer ids of the given shape on `config().device`.
 using Sampler = std::function<Array(const Shape&)>;
 
+/// Whether `negative_sampling` sums over the batch, or returns the loss of each example.
 enum class NegativeSamplingReduce : std::uint8_t { sum, no };
 
 struct NegativeSamplingFunctionOptions {

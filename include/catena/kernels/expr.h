@@ -18,6 +18,7 @@ class Expr {
   /// A literal. Throws ValueError outside a formula.
   Expr(double literal);
 
+  /// Arithmetic and comparisons, in which a number stands for its literal.
   friend Expr operator-(Expr a);
   friend Expr operator+(Expr a, Expr b);
   friend Expr operator-(Expr a, Expr b);

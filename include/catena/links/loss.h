@@ -69,6 +69,7 @@ class NegativeSampling : public Link {
   Variable operator()(const Variable& x, const Variable& t,
                       const NegativeSamplingFunctionOptions& options = {}) const;
 
+  /// What draws the negative words.
   const WalkerAlias& sampler() const { return sampler_; }
 
   /// (words, in).
@@ -92,6 +93,7 @@ class BlackOut : public Link {
   Variable operator()(const Variable& x, const Variable& t,
                       const BlackOutFunctionOptions& options = {}) const;
 
+  /// What draws the negative words.
   const WalkerAlias& sampler() const { return sampler_; }
 
   /// (words, in).
@@ -125,6 +127,7 @@ class CRF1d : public Link {
 
   Variable operator()(const Variables& xs, const Variables& ys,
                       const CRF1dCallOptions& options = {}) const;
+  /// The sequences of labels with the highest scores.
   BestPath argmax(const Variables& xs, const CRF1dArgmaxOptions& options = {}) const;
 
   /// (labels, labels).

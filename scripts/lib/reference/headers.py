@@ -46,25 +46,28 @@ class Header:
     def entries(self, cursors: Iterable[Cursor], position: int, prefix: str = "") -> list[Entry]:
         """Of the members of a namespace or a class, whose text begins at `position`."""
         entries: list[Entry] = []
-        run = None
+        run, is_private = Entry([]), False
         for cursor in cursors:
             start = self.line_start(cursor.extent.start.offset)
             if start < position:
                 continue  # a part of the class's head, or a second name of one declaration
             *notes, comment = comments(self.text(position, start))
             if start > self.source.find(b"\n", position) + 1:
-                run = None
+                run = Entry(comment)
             position = cursor.extent.end.offset
+            # A friend has no access of its own, and goes with its section.
+            if cursor.kind != CursorKind.FRIEND_DECL:
+                is_private = cursor.access_specifier == AccessSpecifier.PRIVATE
             if cursor.kind == CursorKind.NAMESPACE:
                 if cursor.spelling not in ("detail", "std", ""):
                     entries += [Entry(note) for note in (*notes, comment) if note]
                     inner = f"{prefix}{cursor.spelling}::".removeprefix("catena::")
                     entries += self.namespace(cursor, inner)
-            elif cursor.access_specifier != AccessSpecifier.PRIVATE:
+            elif not is_private:
                 entries += [Entry(note) for note in notes if note]
                 if declaration := self.declaration(cursor, prefix):
-                    if run is None:
-                        entries.append(run := Entry(comment))
+                    if not run.declarations:
+                        entries.append(run)
                     run.declarations.append(declaration)
         return entries
 
