@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "catena/catena.h"
 #include "support/functions.h"
 #include "support/work.h"
@@ -184,7 +186,7 @@ struct EveryRecurrentLink : Link {
 
   Variable step(const Variable& x) {
     const Variable h = stack({}, {}, x, {.lengths = {2, 3}}).h[-1];
-    const Variable loss = sgd.minimize(sum(zoneout(peephole(mgu(gru(h))))));
+    Variable loss = sgd.minimize(sum(zoneout(peephole(mgu(gru(h))))));
     for (const Variable& state : {gru.state(), mgu.state()}) state.unchain_backward();
     for (const auto& [c, y] : {peephole.state(), zoneout.state()}) {
       c.unchain_backward();

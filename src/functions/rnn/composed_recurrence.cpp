@@ -48,6 +48,7 @@ Variables composed_recurrence(const Recurrence& how, const RecurrenceInputs& in)
     }
     const Variables from_h = terms_from_h(state[0], weights, cell.gates);
     std::vector<Argument> operands;
+    operands.reserve(2 * cell.gates + 2);
     for (const Variables& gate : from_x) operands.emplace_back(gate[t]);
     operands.insert(operands.end(), from_h.begin(), from_h.end());
     operands.emplace_back(state[0]);

@@ -117,8 +117,11 @@ struct CellHistory {
   }
 };
 
-/// The node's inputs are these, then the terms from x, and then the weights.
-enum RecurrenceInput : std::uint8_t { kFirstH, kFirstC, kResetBias, kFirstFromX };
+// The places of the node's inputs. The weights follow the terms from x.
+constexpr std::size_t kFirstH = 0;
+constexpr std::size_t kFirstC = 1;
+constexpr std::size_t kResetBias = 2;
+constexpr std::size_t kFirstFromX = 3;
 
 class RecurrenceNode final : public Node {
  public:
