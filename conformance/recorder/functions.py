@@ -64,8 +64,9 @@ class Call:
     def run(self, xs: Arrays, **more: Any) -> Results:
         return replay.run_function(chainer, dict(self.case, inputs=xs, **more))
 
-    def write(self, results: Results, **more: Any) -> None:
-        out = {**self.case, **more, **results, "inputs": self.xs}
+    def write(self, results: Results, exact: Results | None = None, **more: Any) -> None:
+        """`exact` is not from Chainer, so it has no say in the tolerance."""
+        out = {**self.case, **more, **results, **(exact or {}), "inputs": self.xs}
         if self.dtype == "float64" or self.coarse:
             out["tolerance"] = tolerance(RELATIVE[self.dtype])
         else:
@@ -114,7 +115,22 @@ class Call:
         results.update(gx2=rounded(gx2), ggy=rounded(ggy))
         self.write(results, gy=gy, ggx=ggx, corrected=self.fix)
 
+    def record_second_order_from_float64(self, first: Results, gy: Arrays, ggx: Arrays) -> None:
+        """For a dtype that is too coarse for finite differences of its own."""
+        xs, weights, directions = ([a.astype("d") for a in each] for each in (self.xs, gy, ggx))
+
+        def gradients_and_outputs(t: float) -> Arrays:
+            results = self.run(moved(xs, directions, t), gy=weights)
+            return results["gx"] + results["outputs"]
+
+        both = [a.astype(self.dtype) for a in rounded(slope(gradients_and_outputs, FINE[0]))]
+        second = {"ggx": ggx, "gx2": both[: len(xs)], "ggy": both[len(xs) :]}
+        self.write(first, second, gy=gy, corrected=SECOND_WRONG[self.case["name"]])
+
     def record_second_order(self, first: Results, gy: Arrays, ggx: Arrays) -> None:
+        if self.case["name"] in SECOND_WRONG and self.dtype != "float64":
+            self.record_second_order_from_float64(first, gy, ggx)
+            return
         fix = self.fix
         try:
             second = self.run(self.xs, gy=gy, ggx=ggx)

@@ -49,7 +49,7 @@ Arrays trained_images(bool replays, int moves_at = -1) {
 }
 
 TEST_F(Graphs, TrainAsTheCpuDoesWithoutThem) {
-  EXPECT_TRUE(agrees([](In) { return trained_images(!config().device.is_cpu()); }, {}, 2e-4));
+  EXPECT_TRUE(agrees([](Given) { return trained_images(!config().device.is_cpu()); }, {}, 2e-4));
 }
 
 TEST_F(Graphs, FollowAModelThatMovesMidway) {
@@ -115,11 +115,11 @@ TEST_F(Graphs, AreNotUsedForAStepOnSeveralDevices) {
 }
 
 TEST_F(Graphs, FuseFormulasIntoReductions) {
-  const auto reduced = [](In x) {
+  const auto reduced = [](Given x) {
     return Arrays{mean(1 - x[0] * x[1]), max(x[0] - x[1], 0), min(2 * x[1][slice(0, 1)], 0)};
   };
   EXPECT_TRUE(
-      agrees([&](In x) { return config().device.is_cpu() ? reduced(x) : static_graph(reduced)(x); },
+      agrees([&](Given x) { return config().device.is_cpu() ? reduced(x) : static_graph(reduced)(x); },
              {whole({300, 20}), whole({20}, float32, 1)}, 1e-6));
 }
 

@@ -25,7 +25,7 @@ TEST_F(Libraries, MultiplyAnyLayoutsAndBatches) {
     const std::int64_t rows = draw_from(std::array{1, 16, 17, 260});
     const Arrays factors{matrices(rows, !options.transa),
                          matrices(260 / rows + draw(0, 1), options.transb)};
-    require(agrees([&](In x) { return Arrays{matmul(x[0], x[1], options)}; }, factors));
+    require(agrees([&](Given x) { return Arrays{matmul(x[0], x[1], options)}; }, factors));
   });
 }
 
@@ -43,7 +43,7 @@ TEST_F(Libraries, AddBiasesAndGradientsInEveryDtype) {
 
 TEST_F(Libraries, MultiplyMoreMatricesThanAGridHolds) {
   const std::int64_t count = 70001 * (depth() / 1000 + 1);
-  EXPECT_TRUE(agrees([](In x) { return Arrays{matmul(x[0], x[1])}; },
+  EXPECT_TRUE(agrees([](Given x) { return Arrays{matmul(x[0], x[1])}; },
                      {whole({1, 2, 2}), whole({count, 2, 1})}));
 }
 
@@ -74,7 +74,7 @@ TEST_F(Libraries, ConvolveWithEveryOption) {
         1e-4));
   });
   for (const Dtype dtype : {float16, bfloat16}) {
-    const auto convolve = [](In x) {
+    const auto convolve = [](Given x) {
       return Arrays{convolution_2d(x[0], x[1], {}, {.pad = 1}).array()};
     };
     EXPECT_TRUE(
@@ -91,7 +91,7 @@ TEST_F(Libraries, AverageWindows) {
 }
 
 TEST_F(Libraries, NormaliseBatchesAndKeepTheirStatistics) {
-  const auto normalise = [](In inputs) {
+  const auto normalise = [](Given inputs) {
     const BatchNormalizationFunctionOptions options{.running_mean = zeros({3}),
                                                     .running_var = ones({3})};
     Arrays results = with_gradients(

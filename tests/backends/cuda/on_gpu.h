@@ -25,11 +25,11 @@ class OnGpu : public testing::Test {
   ConfigScope<Device> on_cpu_ = using_device(Device());
 };
 
-using In = const Arrays&;
+using Given = const Arrays&;
 
 /// Whether the GPU gives the CPU's results for inputs of the same strides, from the same random
 /// numbers. The error is relative to each element, or to 1.
-inline Verdict agrees(const std::function<Arrays(In)>& function, const Arrays& inputs,
+inline Verdict agrees(const std::function<Arrays(Given)>& function, const Arrays& inputs,
                       double error = 0) {
   Arrays moved;
   std::string given;
@@ -53,8 +53,8 @@ inline Verdict agrees(const std::function<Arrays(In)>& function, const Arrays& i
 }
 
 /// The function's results, and then the gradients of its inputs.
-inline std::function<Arrays(In)> with_gradients(const CheckedFunction& function) {
-  return [function](In inputs) {
+inline std::function<Arrays(Given)> with_gradients(const CheckedFunction& function) {
+  return [function](Given inputs) {
     const Variables xs = leaves_of(inputs);
     Variables ys = function(xs);
     for (const Variable& gradient : weighted_gradients(ys, xs, false)) ys.push_back(gradient);

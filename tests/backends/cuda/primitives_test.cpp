@@ -22,7 +22,7 @@ Array special_values(Dtype dtype) {
 }
 
 /// The rows, in one launch.
-Arrays apply_operations(std::span<const Op> ops, In x) {
+Arrays apply_operations(std::span<const Op> ops, Given x) {
   Tracer tracer(3);
   const std::array inputs{tracer.input(0), tracer.input(1), tracer.input(2)};
   const std::array<Operand, 3> operands{view_of(x[0]), view_of(x[1]), view_of(x[2])};
@@ -42,7 +42,7 @@ Arrays apply_operations(std::span<const Op> ops, In x) {
 Verdict agrees_on_operations(std::span<const Op> ops, const Arrays& inputs, double error = 0) {
   for (std::size_t first = 0; first < ops.size(); first += 32) {
     const auto group = ops.subspan(first, std::min<std::size_t>(32, ops.size() - first));
-    Verdict verdict = agrees([&](In x) { return apply_operations(group, x); }, inputs, error);
+    Verdict verdict = agrees([&](Given x) { return apply_operations(group, x); }, inputs, error);
     if (!verdict) return verdict << ", counting from " << first;
   }
   return testing::AssertionSuccess();
@@ -75,7 +75,7 @@ TEST_F(Primitives, RunEveryOperationOfTheTable) {
 }
 
 TEST_F(Primitives, CastBetweenAllDtypes) {
-  const auto to_all = [](In x) {
+  const auto to_all = [](Given x) {
     Arrays results;
     for (const Dtype dtype : kAllDtypes) results.push_back(x[0].astype(dtype));
     return results;
@@ -91,7 +91,7 @@ TEST_F(Primitives, MapAnyLayoutsAndBroadcasts) {
     const Shape shape = draw_small_shape(0, 6);
     const Dtype dtype = draw_from(std::array{int8, uint8, int32, bfloat16, float32, float64});
     require(agrees(
-        [](In x) {
+        [](Given x) {
           return Arrays{x[0] * x[1], x[0] += x[1]};
         },
         {draw_array(shape, dtype), draw_operand(draw_broadcastable(shape), dtype)}));
@@ -99,16 +99,16 @@ TEST_F(Primitives, MapAnyLayoutsAndBroadcasts) {
 }
 
 TEST_F(Primitives, MapLargeArraysInPacksWhereTheyAreAligned) {
-  const auto add = [](In x) { return Arrays{x[0] + x[1]}; };
+  const auto add = [](Given x) { return Arrays{x[0] + x[1]}; };
   const Array x = whole({large() / 256, 256});
   const Array flat = x.reshape({-1});
   EXPECT_TRUE(agrees(add, {x, x[0]}));
   EXPECT_TRUE(agrees(add, {x, x[{slice(), slice(0, 1)}]}));
   EXPECT_TRUE(agrees(add, {flat[slice(1)], flat[slice(0, -1)]}));
-  EXPECT_TRUE(agrees([](In y) { return Arrays{y[0][slice(1, -3)] + y[0][slice(4)]}; }, {flat}));
+  EXPECT_TRUE(agrees([](Given y) { return Arrays{y[0][slice(1, -3)] + y[0][slice(4)]}; }, {flat}));
   EXPECT_TRUE(agrees(add, {x.astype(float16), x.astype(float16)}));
   EXPECT_TRUE(agrees(
-      [](In y) {
+      [](Given y) {
         return Arrays{y[0].T().copy(), y[0] > 2, y[0].astype(float64)};
       },
       {x}));
@@ -120,7 +120,7 @@ TEST_F(Primitives, ReduceAnyLayoutsOverAnyAxes) {
         draw_operand(draw_small_shape(1, 5), draw_from(std::array{int16, float16, float32}), -2, 2);
     std::vector<int> axes = draw_permutation(x.ndim());
     axes.resize(draw(1, x.ndim()));
-    const auto folds = [&](In y) {
+    const auto folds = [&](Given y) {
       Arrays results{sum(y[0], Axes(axes))};
       if (x.size() != 0)
         results.insert(results.end(), {max(y[0], Axes(axes)), argmin(y[0], axes[0])});
@@ -131,7 +131,7 @@ TEST_F(Primitives, ReduceAnyLayoutsOverAnyAxes) {
 }
 
 TEST_F(Primitives, ReduceSpecialValuesAsTheCpuDoes) {
-  const auto folds = [](In x) {
+  const auto folds = [](Given x) {
     return Arrays{prod(x[0], 1), mean(x[0], 1), min(x[0], 1), argmax(x[0], 1)};
   };
   EXPECT_TRUE(agrees(folds,
@@ -141,7 +141,7 @@ TEST_F(Primitives, ReduceSpecialValuesAsTheCpuDoes) {
                                float64)},
                      1e-15));
   EXPECT_TRUE(agrees(
-      [](In x) {
+      [](Given x) {
         return Arrays{mean(x[0], 0), prod(x[0], 0)};
       },
       {zeros({0, 2}, float64)}));
@@ -150,13 +150,13 @@ TEST_F(Primitives, ReduceSpecialValuesAsTheCpuDoes) {
 TEST_F(Primitives, ReduceLargeArraysAlongAndAcrossMemory) {
   const Array x = whole({large()});
   for (const Shape& shape : {Shape{1, -1}, Shape{-1, 8}, Shape{-1, 256}}) {
-    const auto folds = [](In y) {
+    const auto folds = [](Given y) {
       return Arrays{sum(y[0], 0), sum(y[0], 1), argmax(y[0], 0), argmax(y[0], 1)};
     };
     EXPECT_TRUE(agrees(folds, {x.reshape(shape)}));
   }
   EXPECT_TRUE(agrees(
-      [](In y) {
+      [](Given y) {
         return Arrays{sum(y[0], {0, 2})};
       },
       {x.reshape({-1, 4, 64})[{ellipsis, slice(1)}]}));
@@ -173,7 +173,7 @@ TEST_F(Primitives, SumTheGradientsOfBroadcastsInTheirOwnLaunch) {
 TEST_F(Primitives, ScanShortAndLongLinesBothWays) {
   for (const Shape& shape :
        {Shape{3, 5}, Shape{2, 700}, Shape{large() / 2 + 3, 1}, Shape{3000, 3}}) {
-    const auto scans = [](In x) {
+    const auto scans = [](Given x) {
       return Arrays{cumsum(x[0], 0), cumsum(x[0], 1, {.exclusive = true, .reverse = true}),
                     cumprod(x[1], 0, {.reverse = true})};
     };
@@ -185,7 +185,7 @@ TEST_F(Primitives, ScanShortAndLongLinesBothWays) {
 }
 
 TEST_F(Primitives, SortStablyAtEveryLength) {
-  const auto orders = [](In x) {
+  const auto orders = [](Given x) {
     return Arrays{argsort(x[0]), argsort(x[0], -1, {.descending = true})};
   };
   for (const std::int64_t length : {0, 1, 5, 513, 2049, 9001})
@@ -202,7 +202,7 @@ TEST_F(Primitives, GatherAndScatterWithRepeatedIndices) {
     const auto length = static_cast<int>(x.shape()[axis]);
     const Array picks =
         draw_array(draw_small_shape(1, 2), draw_bool() ? int32 : int64, -length, length - 1);
-    const auto moves = [&](In y) {
+    const auto moves = [&](Given y) {
       std::vector<Index> index(axis, slice());
       index.emplace_back(y[1]);
       const Array items = get_item(y[0], index);
@@ -212,7 +212,7 @@ TEST_F(Primitives, GatherAndScatterWithRepeatedIndices) {
     require(agrees(moves, {x, picks}));
   });
   EXPECT_TRUE(agrees(
-      [](In x) {
+      [](Given x) {
         return Arrays{x[0][x[0] > 2], x[0][{x[1], x[1]}]};
       },
       {whole({5, 6}), whole({7}, int32)}));
@@ -222,7 +222,7 @@ TEST_F(Primitives, AddRowsOfEmbeddingsInAnyOrderOrInTheCpus) {
   for (const bool is_ordered : {false, true}) {
     const auto mode = using_config(&Config::deterministic, is_ordered);
     for (const Dtype dtype : {float32, float64}) {
-      const auto embed = [](In x) {
+      const auto embed = [](Given x) {
         const Variable w = variable(x[0]);
         const Variable y = embed_id(x[1], w);
         return Arrays{y.array(), grad({y}, {w}, {.grad_outputs = {x[2]}})[0].array()};
@@ -244,26 +244,26 @@ TEST_F(Primitives, JoinManyPartsOfAnyLayout) {
       shape[axis] = draw(0, 3);
       parts.push_back(draw_operand(shape, dtype));
     }
-    require(agrees([&](In x) { return Arrays{concatenate(x, axis)}; }, parts));
+    require(agrees([&](Given x) { return Arrays{concatenate(x, axis)}; }, parts));
   });
 }
 
 TEST_F(Primitives, DrawFromTheCpusStream) {
-  const auto exact = [](In /*none*/) {
+  const auto exact = [](Given /*none*/) {
     return Arrays{randint({9}, -5, 1000), permutation(40), uniform({1001}), uniform({0}),
                   uniform({7}, 0, 1, bfloat16)};
   };
   EXPECT_TRUE(agrees(exact, {}));
-  EXPECT_TRUE(agrees([](In /*none*/) { return Arrays{normal({1001}, 1, 2)}; }, {}, 1e-5));
+  EXPECT_TRUE(agrees([](Given /*none*/) { return Arrays{normal({1001}, 1, 2)}; }, {}, 1e-5));
   EXPECT_TRUE(agrees(
-      [](In /*none*/) {
+      [](Given /*none*/) {
         return Arrays{normal({5}, 0, 1, float64), uniform({5}, -2, 3, float64)};
       },
       {}, 1e-14));
 }
 
 TEST_F(Primitives, NormaliseRowsOfEveryLength) {
-  const auto both = [](In x) {
+  const auto both = [](Given x) {
     return Arrays{softmax(x[0], -1).array(), log_softmax(x[0], -1).array()};
   };
   for (const std::int64_t length : {1, 10, 200, 5000, 9000})
@@ -298,7 +298,7 @@ TEST_F(Primitives, MultiplySmallAndIntegerMatrices) {
       return draw_operand(shape, dtype, -3, 3);
     };
     const std::int64_t depth = draw_from(std::array{0, 1, 7, 70});
-    require(agrees([](In x) { return Arrays{matmul(x[0], x[1])}; },
+    require(agrees([](Given x) { return Arrays{matmul(x[0], x[1])}; },
                    {matrices(draw(1, 4), depth), matrices(depth, draw(0, 4))}));
   });
 }

@@ -94,7 +94,7 @@ TEST_F(Training, NeverWaitsNorComputesOnTheHostEvenInMixedPrecision) {
 }
 
 TEST_F(Training, UpdatesManyParametersInOneLaunch) {
-  const auto update = [](In values) {
+  const auto update = [](Given values) {
     Link link;
     for (const Array& value : values)
       link.add(std::to_string(link.params().size()), Parameter(value.copy())).set_grad(value + 1);
@@ -116,7 +116,7 @@ TEST_F(Training, UpdatesManyParametersInOneLaunch) {
 }
 
 TEST_F(Training, UpdatesParametersThatShareAnArrayInTurn) {
-  const auto update = [](In values) {
+  const auto update = [](Given values) {
     Link link;
     for (const char* name : {"a", "b", "c"}) {
       Parameter& param = link.add(name, Parameter(values[0]));
