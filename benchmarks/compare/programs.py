@@ -18,7 +18,7 @@ PEERS = Path(__file__).resolve().parents[1] / "peers"
 # Any other workload is faster on every core.
 TRY_ONE_THREAD = ("ops", "dnc_small", "tree", "pinn", "dnc")
 LIBTORCH_WORKLOADS = ("ops", "mlp", "dnc", "dnc_small", "tree", "pinn")
-ONEDNN_WORKLOADS = ("mlp",)
+ONEDNN_WORKLOADS = ("mlp", "lstm", "gpt")
 
 AVX2_CAP = {
     "CATENA_ISA": "avx2",

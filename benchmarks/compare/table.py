@@ -17,18 +17,26 @@ TARGETS = {
     "pinn": 3.0,
     "dnc": 2.0,
     "mlp": 1.2,
-    "lstm": 1.1,
     "resnet18": 1.05,
+    "lstm": 1.1,
+    "gpt": 1.1,
     "kernels": 0.9,  # each of them
 }
 KERNELS_MEAN_TARGET = 1.3
-GPU_TARGETS = dict.fromkeys(TARGETS, 2.0) | {"mlp": 1.0, "resnet18": 1.0, "kernels": 0.95}
-GPU_TARGETS["lstm"] = 1.0
+LARGE_WORKLOADS = ("mlp", "resnet18", "lstm", "gpt")
+GPU_TARGETS = dict.fromkeys(TARGETS, 2.0) | dict.fromkeys(LARGE_WORKLOADS, 1.0) | {"kernels": 0.95}
 # The best peer of any kind.
-STATIC_TARGETS = {"ops": 1.5, "dnc_small": 2, "pinn": 2, "dnc": 2, "mlp": 1.2, "resnet18": 1.15}
-STATIC_TARGETS["lstm"] = 1.15
-STATIC_GPU_TARGETS = dict.fromkeys(STATIC_TARGETS, 1.5) | {"mlp": 1.05, "resnet18": 1.05}
-STATIC_GPU_TARGETS["lstm"] = 1.05
+STATIC_TARGETS = {
+    "ops": 1.5,
+    "dnc_small": 2,
+    "pinn": 2,
+    "dnc": 2,
+    "mlp": 1.2,
+    "resnet18": 1.15,
+    "lstm": 1.15,
+    "gpt": 1.2,
+}
+STATIC_GPU_TARGETS = dict.fromkeys(STATIC_TARGETS, 1.5) | dict.fromkeys(LARGE_WORKLOADS, 1.05)
 READY_SECONDS_TARGET = 0.3
 # Of the bytes a second of a copy on the device.
 BANDWIDTH_TARGET = 0.85
