@@ -64,7 +64,7 @@ class Call:
     def run(self, xs: Arrays, **more: Any) -> Results:
         return replay.run_function(chainer, dict(self.case, inputs=xs, **more))
 
-    def write(self, results: Results, exact: Results | None = None, **more: Any) -> None:
+    def write(self, results: Results, exact: Any = None, **more: Any) -> None:
         """`exact` is not from Chainer, so it has no say in the tolerance."""
         out = {**self.case, **more, **results, **(exact or {}), "inputs": self.xs}
         if self.dtype == "float64" or self.coarse:

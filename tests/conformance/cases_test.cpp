@@ -26,9 +26,7 @@ int replay_cases(const std::string& folder) {
 
 TEST(RecordedCases, Pass) { EXPECT_EQ(replay_cases("cases"), 2713); }
 
-TEST(RecordedCases, PassWithOtherValuesAndShapes) {
-  EXPECT_EQ(replay_cases("more_cases"), 2713);
-}
+TEST(RecordedCases, PassWithOtherValuesAndShapes) { EXPECT_EQ(replay_cases("more_cases"), 2713); }
 
 }  // namespace
 }  // namespace conformance

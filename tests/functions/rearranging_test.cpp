@@ -61,6 +61,7 @@ TEST(Rearranging, MovesElementsAsNumPyDoes) {
   EXPECT_TRUE(is_like(tile(array(1), {2, 3}), {2, 3}, int32));
   EXPECT_TRUE(transpose_sequence({}).empty());
   EXPECT_FALSE(copy(x).array().shares_storage(x.array()));
+  EXPECT_TRUE(copy(x, x.device()).array().shares_storage(x.array()));
 }
 
 TEST(Rearranging, RefusesWhatDoesNotFit) {

@@ -30,7 +30,8 @@ Variable rollaxis(const Variable& x, Axis axis, Axis start = 0);
 Variable as_strided(const Variable& x, const Shape& shape, const Strides& strides,
                     std::int64_t storage_offset = 0);
 
-/// The same values in new memory, on x's device or the one given. Gradients pass.
+/// The same values in new memory, or on the device given, where as in Chainer they are not copied
+/// if they are there already. Gradients pass.
 Variable copy(const Variable& x, std::optional<Device> dst = {});
 
 /// Joins along axis 1, or along the only axis.

@@ -23,12 +23,28 @@ Variable covariance_factor(const char* function, const Variable& x) {
   return centered(wide, mean(wide, 0), 1 / std::sqrt(rows));
 }
 
-/// `x^T x`, whose gradient takes one product where that of `matmul` would take two.
-Variable gram_matrix(const Variable& x) {
-  return record("gram_matrix", {&x}, matmul(x.array(), x.array(), {.transa = true}), {.inputs = 1},
-                [](Backward& pass) {
-                  pass.add(0, matmul(pass.input(0), pass.grad() + transpose(pass.grad())));
-                });
+/// `x^T x` with zeros on its diagonal.
+Variable products_between(const Variable& x) {
+  const Array products = matmul(x.array(), x.array(), {.transa = true});
+  const std::int64_t size = x.shape()[1];
+  restride(products, {size}, {size + 1}).fill(0);
+  return record("decov", {&x}, products, {.inputs = 1}, [size](Backward& pass) {
+    const Variable both = pass.grad() + transpose(pass.grad());
+    pass.add(0, matmul(pass.input(0), where(eye(size, bool_, both.device()), 0, both)));
+  });
+}
+
+/// Half the sum of their squares. They are symmetric, so the gradient takes one product.
+Variable half_squares_between(const Variable& x) {
+  const Array products = products_between(x.detach()).array();
+  const Array total = allocate({}, x.dtype(), x.device());
+  const Program& half_square = program_of([](Expr c) { return 0.5 * c * c; });
+  launch(primitive::Map{&half_square, 0, true}, {products}, {total});
+  return record("decov", {&x}, total, {.inputs = 1}, [products](Backward& pass) {
+    const Variable input = pass.input(0);
+    const Variable between = pass.creates_graph() ? products_between(input) : products;
+    pass.add(0, matmul(input, between) * (2 * pass.grad()));
+  });
 }
 
 Variable reduce_covariance(const Variable& covariance, CovarianceReduce reduction) {
@@ -56,8 +72,8 @@ Variable decov(const Variable& h, const CovarianceOptions& options) {
   const Composite name("decov");
   require_floating("decov", h.dtype());
   const Variable factor = covariance_factor("decov", h);
-  const Variable between = where(eye(h.shape()[1], bool_, h.device()), 0, gram_matrix(factor));
-  return as_result_of(h, reduce_covariance(between, options.reduce));
+  const bool sums = options.reduce != CovarianceReduce::no;
+  return as_result_of(h, sums ? half_squares_between(factor) : products_between(factor));
 }
 
 }  // namespace catena

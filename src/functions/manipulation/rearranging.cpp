@@ -11,6 +11,7 @@
 #include "catena/array/creation.h"
 #include "catena/array/manipulation.h"
 #include "catena/functions/manipulation.h"
+#include "catena/functions/math.h"
 #include "catena/functions/reduction.h"
 #include "functions/manipulation/along_axis.h"
 
@@ -169,7 +170,8 @@ Variable as_strided(const Variable& x, const Shape& shape, const Strides& stride
 
 Variable copy(const Variable& x, std::optional<Device> dst) {
   const Composite name("copy");
-  return dst && *dst != x.device() ? x.to(*dst) : copy_of(x);
+  if (!dst) return copy_of(x);
+  return *dst == x.device() ? identity(x) : x.to(*dst);
 }
 
 Variable hstack(const Variables& xs) { return stacked_at_least("hstack", xs, 1, 1); }

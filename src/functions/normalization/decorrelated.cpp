@@ -55,6 +55,18 @@ Variable whitening_matrix(const Variable& covariance, double eps) {
                 });
 }
 
+/// `x x^T` in float64, since the small eigenvalues of a float32 one are noise far above eps. Its
+/// gradient takes one product, in x's dtype.
+Variable scatter_matrix(const Variable& x) {
+  const Array wide = x.array().astype(float64);
+  return record("scatter_matrix", {&x}, matmul(wide, wide, {.transb = true}), {.inputs = 1},
+                [](Backward& pass) {
+                  const Variable input = pass.input(0);
+                  const Variable both = pass.grad() + swapaxes(pass.grad(), 1, 2);
+                  pass.add(0, matmul(cast(both, input.dtype()), input));
+                });
+}
+
 /// Moves between x (batch, channels, ...) and (groups, channels in a group, samples).
 class ChannelGroups {
  public:
@@ -84,7 +96,6 @@ class ChannelGroups {
 
 }  // namespace
 
-// In float64, since the small eigenvalues of a float32 covariance are noise far above eps.
 Variable decorrelated_batch_normalization(
     const Variable& x, const DecorrelatedBatchNormalizationFunctionOptions& options) {
   constexpr const char* kName = "decorrelated_batch_normalization";
@@ -102,12 +113,12 @@ Variable decorrelated_batch_normalization(
   if (x.size() == 0) return x;
 
   const auto count = static_cast<double>(groups.samples);
-  const Variable columns = groups.gathered(float64);
+  const auto exact = without_mixed_precision();
+  const Variable columns = groups.gathered(compute_dtype(x.dtype()));
   const Variable center = mean(columns, 2, {.keepdims = true});
   const Variable centered = columns - center;
-  const Variable projection =
-      whitening_matrix(matmul(centered, centered, {.transb = true}) / count, options.eps);
-  Variable y = groups.restored(matmul(projection, centered));
+  const Variable projection = whitening_matrix(scatter_matrix(centered) / count, options.eps);
+  Variable y = groups.restored(matmul(cast(projection, centered.dtype()), centered));
   if (config().in_recomputing) return y;
   move_towards(options.running_mean, center.array(), options.decay, 1);
   move_towards(options.running_projection, projection.array(), options.decay,

@@ -118,9 +118,9 @@ TEST_F(Graphs, FuseFormulasIntoReductions) {
   const auto reduced = [](Given x) {
     return Arrays{mean(1 - x[0] * x[1]), max(x[0] - x[1], 0), min(2 * x[1][slice(0, 1)], 0)};
   };
-  EXPECT_TRUE(
-      agrees([&](Given x) { return config().device.is_cpu() ? reduced(x) : static_graph(reduced)(x); },
-             {whole({300, 20}), whole({20}, float32, 1)}, 1e-6));
+  EXPECT_TRUE(agrees(
+      [&](Given x) { return config().device.is_cpu() ? reduced(x) : static_graph(reduced)(x); },
+      {whole({300, 20}), whole({20}, float32, 1)}, 1e-6));
 }
 
 TEST_F(Graphs, OfRandomSteps) {
