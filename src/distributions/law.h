@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "autograd/elementwise.h"
+#include "catena/distributions/univariate.h"
 #include "distributions/call.h"
 #include "distributions/formulas.h"
 

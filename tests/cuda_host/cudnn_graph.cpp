@@ -193,17 +193,17 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor,
                                        cudnnBackendAttributeName_t name,
                                        cudnnBackendAttributeType_t type, std::int64_t count,
                                        const void* values) {
-  using namespace cuda_host;
-  Described& target = described(descriptor);
-  insist(!target.is_finished, "a finished descriptor does not change");
+  cuda_host::Described& target = cuda_host::described(descriptor);
+  cuda_host::insist(!target.is_finished, "a finished descriptor does not change");
   const bool is_wide =
       type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_VOID_PTR || type == CUDNN_TYPE_HANDLE;
   const std::size_t bytes = is_wide ? 8 : type == CUDNN_TYPE_BOOLEAN ? 1 : 4;
   for (std::int64_t i = 0; i < count; ++i) {
     if (type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
-      const Described& part = described(static_cast<const cudnnBackendDescriptor_t*>(values)[i]);
-      insist(part.is_finished, "a descriptor is finished before another uses it");
-      target.parts[name].push_back(std::make_shared<Described>(part));
+      const cuda_host::Described& part =
+          cuda_host::described(static_cast<const cudnnBackendDescriptor_t*>(values)[i]);
+      cuda_host::insist(part.is_finished, "a descriptor is finished before another uses it");
+      target.parts[name].push_back(std::make_shared<cuda_host::Described>(part));
     } else {
       std::memcpy(&target.numbers[name].emplace_back(),
                   static_cast<const char*>(values) + i * bytes, bytes);
@@ -221,12 +221,13 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
                                        cudnnBackendAttributeName_t name,
                                        cudnnBackendAttributeType_t /*type*/, std::int64_t /*room*/,
                                        std::int64_t* count, void* values) {
-  using namespace cuda_host;
   if (name == CUDNN_ATTR_ENGINEHEUR_RESULTS) {
-    *count = lacks("algorithms") ? 0 : 1;
-    described(*static_cast<cudnnBackendDescriptor_t*>(values)) = described(descriptor);
+    *count = cuda_host::lacks("algorithms") ? 0 : 1;
+    cuda_host::described(*static_cast<cudnnBackendDescriptor_t*>(values)) =
+        cuda_host::described(descriptor);
   } else {
-    insist(name == CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, "the attribute is simulated");
+    cuda_host::insist(name == CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
+                      "the attribute is simulated");
     *static_cast<std::int64_t*>(values) = 256;
   }
   return CUDNN_STATUS_SUCCESS;
@@ -234,13 +235,14 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
 
 cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t plan,
                                   cudnnBackendDescriptor_t pack) {
-  using namespace cuda_host;
-  const Described& graph = described(plan)
-                               .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
-                               .part(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH);
+  using cuda_host::GraphInterpreter;
+  const cuda_host::Described& graph = cuda_host::described(plan)
+                                          .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+                                          .part(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH);
   // A captured graph runs it again, from the same start.
-  enqueue(handle->stream,
-          [start = GraphInterpreter(graph, described(pack))] { GraphInterpreter{start}(); });
+  cuda_host::enqueue(handle->stream, [start = GraphInterpreter(graph, cuda_host::described(pack))] {
+    GraphInterpreter{start}();
+  });
   return CUDNN_STATUS_SUCCESS;
 }
 

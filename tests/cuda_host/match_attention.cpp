@@ -44,7 +44,7 @@ bool has_kernel(const primitive::Attention& how, bool has_bias, const std::strin
 }  // namespace catena::cuda
 
 int main() {
-  using namespace catena::cuda;
+  using catena::cuda::described_gpu, catena::cuda::has_kernel;
   int missing = 0;
   for (const std::string& gpu :
        {described_gpu(800, 108, 166912), described_gpu(900, 132, 232448)}) {

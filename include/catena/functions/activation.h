@@ -29,7 +29,7 @@ Variable relu6(const Variable& x);
 /// `relu(x)` and `relu(-x)`, joined along the axis, which so becomes twice as long.
 Variable crelu(const Variable& x, Axis axis = 1);
 /// `W * x` under 0, else x. W's axes meet those of x from axis 1 on.
-Variable prelu(const Variable& x, const Variable& W);
+Variable prelu(const Variable& x, const Variable& w);
 
 struct RReLUOptions {
   /// The slopes are uniform from `l` to `u`, where `0 <= l <= u < 1`.
@@ -83,7 +83,7 @@ Expr log_sigmoid(Expr x);
 Expr hard_sigmoid(Expr x);
 Expr clipped_relu(Expr x, Expr z = 20);
 Expr relu6(Expr x);
-Expr prelu(Expr x, Expr W);
+Expr prelu(Expr x, Expr w);
 Expr elu(Expr x, Expr alpha = 1);
 Expr selu(Expr x, const SeluOptions& options = {});
 Expr gelu(Expr x, const GeluOptions& options = {});

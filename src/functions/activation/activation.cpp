@@ -75,11 +75,10 @@ Variable crelu(const Variable& x, Axis axis) {
   return concat({positive, negative}, axis);
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming): W is Chainer's name
-Variable prelu(const Variable& x, const Variable& W) {
+Variable prelu(const Variable& x, const Variable& w) {
   static const Formula formula{"prelu", program_of([](Expr v, Expr w) { return prelu(v, w); })};
   const Composite name("prelu");
-  return apply(formula, x, aligned_from_axis("prelu", W, x.shape(), 1));
+  return apply(formula, x, aligned_from_axis("prelu", w, x.shape(), 1));
 }
 
 Variable rrelu(const Variable& x, const RReLUOptions& options) {

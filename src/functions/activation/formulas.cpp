@@ -17,8 +17,7 @@ Expr log_sigmoid(Expr x) { return -softplus(-x); }
 Expr hard_sigmoid(Expr x) { return where(x >= 2.5, 1, where(x <= -2.5, 0, 0.2 * (x + 2.5))); }
 Expr clipped_relu(Expr x, Expr z) { return where(x >= z, z, relu(x)); }
 Expr relu6(Expr x) { return clipped_relu(x, 6); }
-// NOLINTNEXTLINE(readability-identifier-naming): W is Chainer's name
-Expr prelu(Expr x, Expr W) { return where(x < 0, multiply_or_zero(W, x), x); }
+Expr prelu(Expr x, Expr w) { return where(x < 0, multiply_or_zero(w, x), x); }
 // The library's expm1 is slow where it overflows.
 Expr elu(Expr x, Expr alpha) { return where(x > 0, x, alpha * expm1(minimum(x, 0))); }
 Expr selu(Expr x, const SeluOptions& options) { return options.scale * elu(x, options.alpha); }

@@ -23,7 +23,7 @@ std::int64_t first_half(std::int64_t n) { return round_up(n / 2, kSmallMatrix); 
 template <class T>
 void add_matrix_product(std::int64_t m, std::int64_t n, std::int64_t k, Matrix<const T> a,
                         Matrix<const T> b, Matrix<T> c) {
-  multiply_in_parallel<T>({m, n, k, a, b, c, c});
+  CATENA_ISA::multiply_in_parallel<T>({m, n, k, a, b, c, c});
 }
 
 /// Subtracting from 0 makes no negative zeros.

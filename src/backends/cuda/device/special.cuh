@@ -245,6 +245,7 @@ CATENA_APART V digamma(V x) {
   const V mirrored = positive_digamma(x < 0 ? 1 - x : x);
   if (!any(x < 0)) return mirrored;
   const V angle = reduced_angle(x);
+  // NOLINTNEXTLINE(misc-redundant-expression)
   const V pole = angle / angle;  // NaN at the whole numbers, where the two sides disagree
   return x < 0 ? mirrored - pole * filled<V>(kPi) / math::tan(angle) : mirrored;
 }
