@@ -28,6 +28,11 @@ target_include_directories(catena SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR} ${DLPACK_
 target_link_libraries(catena PRIVATE catena_internal ZLIB::ZLIB ${LIBZIP_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_libraries(catena PRIVATE nlohmann_json::nlohmann_json)
 target_link_options(catena PRIVATE LINKER:-Bsymbolic)
+if(CATENA_SANITIZE MATCHES "address,undefined")
+  # UBSan's checks of each pointer take a third of the compile time, and outside the kernels add
+  # little to ASan's.
+  target_compile_options(catena PRIVATE -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
 set_source_files_properties(core/runtime.cpp PROPERTIES COMPILE_DEFINITIONS
                                                         CATENA_VERSION="${PROJECT_VERSION}")
 
@@ -56,7 +61,10 @@ set_source_files_properties(
   backends/cpu/isa/interpreter.cpp backends/cpu/isa/softmax.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
-set(CATENA_INSTRUCTION_SETS "baseline;avx2;avx512" CACHE STRING "Which CPU kernels to build")
+set(CATENA_INSTRUCTION_SETS "" CACHE STRING "Which CPU kernels to build, if not all")
+if(NOT CATENA_INSTRUCTION_SETS)
+  set(CATENA_INSTRUCTION_SETS baseline avx2 avx512)
+endif()
 set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c -mtune=skylake)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512bw -mavx512dq
                  -mprefer-vector-width=512)

@@ -1,5 +1,6 @@
 // What a replay costs, in measures that do not depend on the machine.
 
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include "static_graph/models.h"
@@ -10,13 +11,12 @@ namespace {
 thread_local std::int64_t heap_requests = 0;
 }
 
-void* operator new(std::size_t bytes) {
+// It hands on to the usual one, which is ASan's where that is preloaded.
+void* operator new(std::size_t bytes) {  // NOLINT(misc-new-delete-overloads)
+  static const auto usual = reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"));
   ++heap_requests;
-  if (void* block = std::malloc(bytes)) return block;
-  throw std::bad_alloc();
+  return usual(bytes);
 }
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
 #else
 namespace {
 const std::int64_t heap_requests = -1;
