@@ -215,10 +215,32 @@ Variable tile(const Variable& x, const Shape& reps) {
   const Composite name("tile");
   Variable y = x;
   while (y.ndim() < reps.ndim()) y = expand_dims(y, 0);
-  for (int back = 1; back <= reps.ndim(); ++back) {
-    if (reps.at(-back) != 1) y = repeated_along("tile", y, y.ndim() - back, reps.at(-back), false);
+  if (y.ndim() + reps.ndim() > kMaxDims) {
+    for (int back = 1; back <= reps.ndim(); ++back) {
+      if (reps.at(-back) != 1)
+        y = repeated_along("tile", y, y.ndim() - back, reps.at(-back), false);
+    }
+    return y;
   }
-  return y;
+  // With an axis of its own for each count, it is one pass forward and one backward.
+  Shape once;
+  Shape spread;
+  Shape shape = y.shape();
+  for (int axis = 0; axis < y.ndim(); ++axis) {
+    if (const int back = y.ndim() - axis; back <= reps.ndim()) {
+      require_repeat_count("tile", reps.at(-back));
+      once.push_back(1);
+      spread.push_back(reps.at(-back));
+      shape[axis] = Shape{shape[axis], reps.at(-back)}.elements();
+    }
+    once.push_back(y.shape()[axis]);
+    spread.push_back(y.shape()[axis]);
+  }
+  Array tiles = broadcast_to(y.array().reshape(once), spread).copy().reshape(shape);
+  return record("tile", {&y}, std::move(tiles), {},
+                [once, spread, from = y.shape()](Backward& pass) {
+                  pass.add(0, reshape(sum_to(reshape(pass.grad(), spread), once), from));
+                });
 }
 
 Variable tile(const Variable& x, std::int64_t reps) { return tile(x, Shape{reps}); }
