@@ -28,11 +28,6 @@ target_include_directories(catena SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR} ${DLPACK_
 target_link_libraries(catena PRIVATE catena_internal ZLIB::ZLIB ${LIBZIP_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_libraries(catena PRIVATE nlohmann_json::nlohmann_json)
 target_link_options(catena PRIVATE LINKER:-Bsymbolic)
-if(CATENA_SANITIZE MATCHES "address,undefined")
-  # UBSan's checks of each pointer take a third of the compile time, and outside the kernels add
-  # little to ASan's.
-  target_compile_options(catena PRIVATE -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
-endif()
 set_source_files_properties(core/runtime.cpp PROPERTIES COMPILE_DEFINITIONS
                                                         CATENA_VERSION="${PROJECT_VERSION}")
 

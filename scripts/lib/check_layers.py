@@ -9,8 +9,10 @@ from pathlib import Path
 
 LAYERS = (
     "core kernels backends plan array autograd functions links optimizers distributions "
-    "static_graph io models"
+    "static_graph io data training models"
 ).split()
+
+UMBRELLA_HEADERS = ("catena/catena.h", "catena/training.h")
 
 # Each of these would add a tenth of a second or more to every user's compile time.
 HEAVY_HEADERS = frozenset(
@@ -50,7 +52,7 @@ def faults(root: Path) -> Iterator[str]:
                 continue
             name = path.relative_to(root / top).as_posix()
             layer = layer_of(name)
-            if layer not in LAYERS and name != "catena/catena.h":
+            if layer not in LAYERS and name not in UMBRELLA_HEADERS:
                 yield f"{top}/{name}: {layer} is not among the layers"
             for number, line in enumerate(path.read_text().splitlines(), 1):
                 match = INCLUDE.match(line)

@@ -2,7 +2,7 @@
 # The packages of Debian and Ubuntu that the project needs.
 
 library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev zlib1g-dev
-  libdlpack-dev libxbyak-dev nlohmann-json3-dev)
+  libdlpack-dev libxbyak-dev nlohmann-json3-dev libcsv-dev libstb-dev)
 program_packages=("${library_packages[@]}" libcli11-dev)
 reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev

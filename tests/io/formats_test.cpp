@@ -2,8 +2,8 @@
 
 #include "catena/io/idx.h"
 #include "catena/io/numpy.h"
-#include "scratch.h"
 #include "support/functions.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

@@ -15,9 +15,9 @@
 #include "catena/links/convolution.h"
 #include "catena/optimizers/hooks.h"
 #include "catena/optimizers/rules.h"
-#include "io/scratch.h"
 #include "kernels/profile.h"
 #include "support/functions.h"
+#include "support/scratch.h"
 #include "support/work.h"
 
 namespace catena::test {

@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "catena/catena.h"
-#include "scratch.h"
 #include "support/functions.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "catena/catena.h"
-#include "io/scratch.h"
 #include "support/functions.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "catena/catena.h"
-#include "io/scratch.h"
 #include "support/functions.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

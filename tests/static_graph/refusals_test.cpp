@@ -1,7 +1,7 @@
 // What a replay could not repeat is refused, with the call and the way out. What it can is not.
 
-#include "io/scratch.h"
 #include "static_graph/models.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

@@ -1,7 +1,7 @@
 // What must go on changing under replay.
 
-#include "io/scratch.h"
 #include "static_graph/models.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "io/scratch.h"
+#include "support/scratch.h"
 
 namespace catena::test {
 namespace {

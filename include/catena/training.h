@@ -1,0 +1,6 @@
+#pragma once
+
+// catena.h, with what surrounds a model in a training run: data, snapshots and the trainer.
+#include "catena/catena.h"
+#include "catena/data/iterator.h"
+#include "catena/io/snapshot.h"
