@@ -122,7 +122,7 @@ if(TARGET conformance_test)
 endif()
 
 if(TARGET backends_cuda_test)
-  target_link_libraries(backends_cuda_test PRIVATE cuda_compiler)
+  target_link_libraries(backends_cuda_test PRIVATE catena_cuda_compiler)
   add_dependencies(tests catena_cuda)
   add_subdirectory(cuda_host)
 endif()

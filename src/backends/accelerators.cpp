@@ -15,6 +15,16 @@ namespace {
 
 constinit std::array<std::atomic<Accelerator*>, UINT8_MAX> opened{};
 
+#if defined(CATENA_STATIC)
+
+/// The module links the shared library, so it would bring in a second Catena.
+const AcceleratorModule& load_module() {
+  fail<DeviceError>(
+      "cuda", "a static Catena cannot load the CUDA module; build Catena as a shared library");
+}
+
+#else
+
 /// The module lies beside this library.
 const AcceleratorModule& load_module() {
   Dl_info self{};
@@ -35,6 +45,8 @@ const AcceleratorModule& load_module() {
   }
   return *module;
 }
+
+#endif
 
 const AcceleratorModule& cuda_module() {
   static const AcceleratorModule& module = load_module();

@@ -7,7 +7,7 @@ add_library(cuda_host SHARED cublas.cpp cudnn_convolution.cpp cudnn_graph.cpp cu
                              driver.cpp nvrtc.cpp simulation.cpp threads.cpp)
 catena_join_sources(cuda_host)
 target_include_directories(cuda_host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(cuda_host PRIVATE catena_internal cuda_headers ${CMAKE_DL_LIBS})
+target_link_libraries(cuda_host PRIVATE catena_internal catena_cuda_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(cuda_host PRIVATE CUDA_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                                              CUDA_HOST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(cuda_host PRIVATE -O1)
@@ -18,7 +18,7 @@ foreach(name IN LISTS CATENA_NVIDIA_LIBRARIES)
 endforeach()
 
 add_executable(compile_kernels compile_kernels.cpp)
-target_link_libraries(compile_kernels PRIVATE cuda_compiler)
+target_link_libraries(compile_kernels PRIVATE catena_cuda_compiler)
 target_compile_options(compile_kernels PRIVATE -O0)
 
 # cuDNN 9.11 is the first that answers for a GPU which is not there.
@@ -28,7 +28,7 @@ list(JOIN cudnn_version . cudnn_version)
 find_file(CUDA_DRIVER_STUB libcuda.so PATHS ${CUDNN_INCLUDE_DIR}/../lib64/stubs NO_DEFAULT_PATH)
 if(cudnn_version VERSION_GREATER_EQUAL 9.11 AND CUDA_DRIVER_STUB)
   add_executable(match_attention match_attention.cpp)
-  target_link_libraries(match_attention PRIVATE cuda_compiler)
+  target_link_libraries(match_attention PRIVATE catena_cuda_compiler)
   target_compile_options(match_attention PRIVATE -O0)
   file(CREATE_LINK ${CUDA_DRIVER_STUB} ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
   add_test(NAME cuda_host.cudnn_knows_attention
@@ -66,8 +66,9 @@ add_missing_test(driver libcuda.so.1 "the NVIDIA driver is missing")
 add_missing_test(library ${nvrtc} "the NVRTC library is missing")
 add_missing_test(device nothing "the device is missing" CUDA_HOST_LACKS=device)
 add_missing_test(module libcatena_cuda.so "the CUDA module is missing")
+get_target_property(soversion catena SOVERSION)
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcatena.so
-     ${CMAKE_CURRENT_BINARY_DIR}/without_module/libcatena.so SYMBOLIC)
+     ${CMAKE_CURRENT_BINARY_DIR}/without_module/libcatena.so.${soversion} SYMBOLIC)
 
 foreach(program dnc_copy fashion_mnist conformance)
   set(folder $<$<STREQUAL:${program},conformance>:${PROJECT_SOURCE_DIR}/conformance/cases>)
