@@ -24,12 +24,27 @@ const Array& stream() {
   return *state;
 }
 
+/// The state of the thread's innermost RandomScope.
+constinit thread_local const Array* scoped_stream = nullptr;
+
+const Array& current_stream() { return scoped_stream != nullptr ? *scoped_stream : stream(); }
+
+/// A plan draws from the process's stream, so it must never run inside a RandomScope.
+void keep_step_out_of_scopes(StepRecording& step) {
+  if (scoped_stream != nullptr) {
+    step.refuse("RandomScope", "a replay would not draw from its stream",
+                "call the step outside the scope");
+  }
+  step.watch(&stream(), "a RandomScope was opened",
+             [] { return static_cast<std::size_t>(scoped_stream != nullptr); });
+}
+
 /// The stream for one draw inside `forget`, whose second run starts from a copy of it.
 Array repeatable_stream(const Array& result) {
-  if (this_thread.step != nullptr || config().in_recomputing) return repeatable(stream());
+  if (this_thread.step != nullptr || config().in_recomputing) return repeatable(current_stream());
   // Another thread may draw between the copy and the launch, so the blocks are taken first.
   const RandomBlocks blocks =
-      take_random_blocks(view_of(stream()).data, random_blocks_for(view_of(result)));
+      take_random_blocks(view_of(current_stream()).data, random_blocks_for(view_of(result)));
   const Array own = allocate({2}, int64, Device());
   own.mutable_data<std::int64_t>()[0] = static_cast<std::int64_t>(blocks.key);
   own.mutable_data<std::int64_t>()[1] = static_cast<std::int64_t>(blocks.first);
@@ -39,7 +54,9 @@ Array repeatable_stream(const Array& result) {
 Array draw(primitive::Distribution distribution, const Shape& shape, Scalar a, Scalar b,
            Dtype dtype, Device device) {
   Array result = allocate(shape, dtype, device);
-  const Array state = this_thread.recomputation != nullptr ? repeatable_stream(result) : stream();
+  if (this_thread.step != nullptr) keep_step_out_of_scopes(*this_thread.step);
+  const Array state =
+      this_thread.recomputation != nullptr ? repeatable_stream(result) : current_stream();
   launch(primitive::Random{distribution}, {state, a, b}, {result, state});
   return result;
 }
@@ -51,10 +68,21 @@ void seed(std::uint64_t value) {
     this_thread.step->refuse("seed", "a replay would not set it again",
                              "call it between the steps");
   }
-  auto* state = stream().mutable_data<std::int64_t>();
+  auto* state = current_stream().mutable_data<std::int64_t>();
   std::atomic_ref<std::int64_t>(state[0]).store(static_cast<std::int64_t>(value));
   std::atomic_ref<std::int64_t>(state[1]).store(0);
 }
+
+RandomScope::RandomScope(std::uint64_t value) : outer_(scoped_stream) {
+  const UnrecordedScope unrecorded;
+  state_ = allocate({2}, int64, Device());
+  auto* state = state_.mutable_data<std::int64_t>();
+  state[0] = static_cast<std::int64_t>(value);
+  state[1] = 0;
+  scoped_stream = &state_;
+}
+
+RandomScope::~RandomScope() { scoped_stream = outer_; }
 
 Array uniform(const Shape& shape, double low, double high, Dtype dtype, Device device) {
   const FunctionScope scope("uniform");

@@ -25,4 +25,20 @@ Array randint(const Shape& shape, std::int64_t low, std::int64_t high, Dtype dty
 /// The numbers from 0 to count - 1 in random order, typed as by `argsort`.
 Array permutation(std::int64_t count, Device device = config().device);
 
+/// While it lives, the calling thread draws from a stream of its own, and `seed` restarts that one.
+/// The process's stream stays where it is. Scopes nest. A step of `static_graph` that draws inside
+/// one throws RecordingError.
+class [[nodiscard]] RandomScope {
+ public:
+  /// The stream gives what the process's gives after `seed(value)`.
+  explicit RandomScope(std::uint64_t value);
+  RandomScope(const RandomScope&) = delete;
+  RandomScope& operator=(const RandomScope&) = delete;
+  ~RandomScope();
+
+ private:
+  Array state_;
+  const Array* outer_;
+};
+
 }  // namespace catena

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 
+#include "backends/cpu/one_thread.h"
 #include "catena/core/runtime.h"
 #include "core/denormals.h"
 #include "core/fail.h"
@@ -34,6 +35,7 @@ void set_num_threads(int count) {
 
 int num_threads() {
   static const int default_threads = omp_get_max_threads();
+  if (cpu::keeps_to_one_thread) return 1;
   const int chosen = chosen_threads.load(std::memory_order_relaxed);
   return chosen != 0 ? chosen : default_threads;
 }
@@ -74,7 +76,7 @@ void cpu::run_parts(int parts, void (*run)(const void* context, int part), const
 
 #else
 
-int num_threads() { return std::max(chosen_threads.load(), 1); }
+int num_threads() { return cpu::keeps_to_one_thread ? 1 : std::max(chosen_threads.load(), 1); }
 
 int cpu::threads_for_large(std::int64_t /*work*/, std::int64_t /*pieces*/) { return 1; }
 
