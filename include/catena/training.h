@@ -5,5 +5,6 @@
 #include "catena/data/dataset.h"
 #include "catena/data/iterator.h"
 #include "catena/data/serial_iterator.h"
+#include "catena/data/table.h"
 #include "catena/data/window_iterator.h"
 #include "catena/io/snapshot.h"
