@@ -69,6 +69,7 @@
 #include "catena/io/idx.h"
 #include "catena/io/numpy.h"
 #include "catena/io/profiler.h"
+#include "catena/io/safetensors.h"
 #include "catena/io/serializers.h"
 #include "catena/kernels/expr.h"
 #include "catena/links/attention.h"

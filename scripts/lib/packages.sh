@@ -7,6 +7,7 @@ program_packages=("${library_packages[@]}" libcli11-dev)
 reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
   librapidcheck-dev dataset-fashion-mnist)
+fuzz_packages=("${library_packages[@]}" clang libclang-rt-dev)
 lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck python3-venv)
 
 # Installs those of the given packages that are missing. It writes to standard error only.

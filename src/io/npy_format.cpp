@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <filesystem>
 #include <optional>
 #include <vector>
 
 #include "array/step_recording.h"
-#include "catena/array/arithmetic.h"
-#include "catena/array/reduction.h"
+#include "catena/array/creation.h"
 
 namespace catena::io {
 namespace {
@@ -23,28 +23,6 @@ constexpr std::size_t kHeaderAlignment = 64;
 constexpr std::string_view kPickledNone =
     "\x80\x02"
     "cnumpy\nndarray\n)X\x01\0\0\0O\x86R."sv;
-
-struct TypeCode {
-  std::string_view code;
-  /// A dtype of the same size.
-  Dtype stored;
-  Dtype result;
-};
-
-constexpr std::array<TypeCode, 12> kTypeCodes{{
-    {"b1", uint8, bool_},
-    {"i1", int8, int8},
-    {"u1", uint8, uint8},
-    {"i2", int16, int16},
-    {"i4", int32, int32},
-    {"i8", int64, int64},
-    {"f2", float16, float16},
-    {"f4", float32, float32},
-    {"f8", float64, float64},
-    {"u2", int16, int32},
-    {"u4", int32, int64},
-    {"u8", int64, int64},
-}};
 
 /// Parses the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class HeaderParser {
@@ -134,20 +112,45 @@ class HeaderParser {
   std::string_view rest_;
 };
 
-/// Undoes the reading of unsigned integers as signed ones of the same size.
-Array widen_unsigned(const Origin& origin, const Array& stored, Dtype result) {
-  if (stored.dtype() == int64) {
-    if (any(stored < 0).item<bool>()) origin.refuse("it holds integers too large for int64");
-    return stored;
+/// The type without its byte order: "f4".
+std::string_view code_of(const NpyHeader& header) {
+  return std::string_view(header.descr).substr(header.descr.find_first_of("<>|=") == 0 ? 1 : 0);
+}
+
+std::endian order_of(const NpyHeader& header) {
+  if (header.descr.starts_with('<')) return std::endian::little;
+  return header.descr.starts_with('>') ? std::endian::big : std::endian::native;
+}
+
+[[noreturn]] void refuse_pickle(const Origin& origin) {
+  origin.refuse("it holds pickled objects, which are not read");
+}
+
+/// Puts the elements, which lie in the order of the file, into the header's shape, row-major.
+Array arranged(const Array& elements, const NpyHeader& header) {
+  if (!header.fortran_order) return elements.reshape(header.shape);
+  Shape reversed = header.shape;
+  for (int axis = 0; axis < reversed.ndim(); ++axis) reversed[axis] = header.shape.at(-1 - axis);
+  return elements.reshape(reversed).T().contiguous();
+}
+
+std::string utf8_of(const Origin& origin, const std::u32string& text) {
+  try {
+    return std::filesystem::path(text).string();
+  } catch (const std::filesystem::filesystem_error&) {
+    origin.refuse("its text is not Unicode");
   }
-  const Array wide = stored.astype(result);
-  return where(wide < 0, wide + (std::int64_t{1} << 8 * item_size(stored.dtype())), wide);
+}
+
+/// Skips the instruction by which a pickle may number the object before it.
+std::string_view without_memo(std::string_view pickle) {
+  if (pickle.starts_with('\x94')) return pickle.substr(1);
+  return pickle.size() >= 2 && pickle[0] == 'q' ? pickle.substr(2) : pickle;
 }
 
 std::string descr_of(Dtype dtype) {
   const char order = std::endian::native == std::endian::little ? '<' : '>';
-  const auto* type = std::ranges::find(kTypeCodes, dtype, &TypeCode::result);
-  return fmt::format("{}{}", item_size(dtype) == 1 ? '|' : order, type->code);
+  return fmt::format("{}{}", item_size(dtype) == 1 ? '|' : order, stored_type_of(dtype).numpy_code);
 }
 
 std::string header_for(const std::string& descr, const Shape& shape) {
@@ -184,29 +187,63 @@ NpyHeader read_npy_header(Source& source) {
   return HeaderParser(origin, text).parse();
 }
 
-Array read_npy_data(Source& source, const NpyHeader& header) {
-  std::string_view code = header.descr;
-  std::endian order = std::endian::native;
-  if (code.starts_with('<')) order = std::endian::little;
-  if (code.starts_with('>')) order = std::endian::big;
-  if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  if (code.starts_with('O')) source.origin().refuse("it holds pickled objects, which are not read");
-  const auto* type = std::ranges::find(kTypeCodes, code, &TypeCode::code);
-  if (type == kTypeCodes.end()) {
-    source.origin().refuse("its type '{:.32}' is not bool, an integer or a float of up to 64 bits",
-                           header.descr);
+const StoredType& npy_type(const Origin& origin, const NpyHeader& header) {
+  const std::string_view code = code_of(header);
+  if (code.starts_with('O')) refuse_pickle(origin);
+  const auto* type = std::ranges::find(kStoredTypes, code, &StoredType::numpy_code);
+  if (code.empty() || type == kStoredTypes.end()) {
+    origin.refuse("its type '{:.32}' is not bool, an integer or a float of up to 64 bits",
+                  header.descr);
   }
+  return *type;
+}
 
-  Shape shape = header.shape;
-  if (header.fortran_order) {
-    for (int axis = 0; axis < shape.ndim(); ++axis) shape[axis] = header.shape.at(-1 - axis);
+Array read_npy_data(Source& source, const NpyHeader& header) {
+  const StoredType& type = npy_type(source.origin(), header);
+  const Array bits = source.read_array(header.shape, type.bits, order_of(header));
+  return decode_stored(source.origin(), arranged(bits, header), type);
+}
+
+bool holds_npy_text(const NpyHeader& header) { return code_of(header).find_first_of("US") == 0; }
+
+std::vector<std::string> read_npy_text(Source& source, const NpyHeader& header) {
+  const Origin& origin = source.origin();
+  const std::string_view code = code_of(header);
+  std::int64_t width = 0;
+  const auto [end, error] = std::from_chars(code.data() + 1, code.data() + code.size(), width);
+  if (end != code.data() + code.size() || width < 1) {
+    origin.refuse("its type '{:.32}' has no length", header.descr);
   }
-  Array array = source.read_array(shape, type->stored, order);
-  if (header.fortran_order) array = array.T().contiguous();
-  if (code[0] == 'u' && type->stored != uint8) {
-    return widen_unsigned(source.origin(), array, type->result);
+  const std::int64_t count = header.shape.elements();
+  const bool is_unicode = code[0] == 'U';
+  const Array letters = source.read_array(checked_shape(origin, std::array{count, width}),
+                                          is_unicode ? int32 : uint8, order_of(header));
+  std::vector<std::string> texts;
+  const Array positions = arranged(arange(count, int64, Device()), header);
+  for (const std::int64_t position : positions.to_vector<std::int64_t>()) {
+    if (is_unicode) {
+      const std::int32_t* first = letters.data<std::int32_t>() + position * width;
+      texts.push_back(utf8_of(origin, {first, first + width}));
+    } else {
+      texts.emplace_back(element_bytes(letters).substr(position * width, width));
+    }
+    texts.back().erase(texts.back().find_last_not_of('\0') + 1);
   }
-  return array.astype(type->result);
+  return texts;
+}
+
+void read_npy_none(Source& source) {
+  // NumPy's pickle of one object ends with the list of its elements, here [None].
+  constexpr std::uint64_t kMostBytes = 256;
+  if (source.remaining() > kMostBytes) refuse_pickle(source.origin());
+  std::string pickle(source.remaining(), ' ');
+  source.read("data", pickle.data(), pickle.size());
+  if (pickle == kPickledNone) return;
+  const std::string_view list =
+      without_memo(std::string_view(pickle).substr(pickle.rfind(']') + 1));
+  if (!list.starts_with("Nat") || without_memo(list.substr(3)) != "b.") {
+    refuse_pickle(source.origin());
+  }
 }
 
 NpyBytes::NpyBytes(const Array& array) {
@@ -222,8 +259,7 @@ NpyBytes::NpyBytes(const Array& array) {
 
 std::string_view NpyBytes::data() const {
   if (!array_.defined()) return kPickledNone;
-  return {static_cast<const char*>(array_.raw_data()),
-          static_cast<std::size_t>(array_.size() * item_size(array_.dtype()))};
+  return element_bytes(array_);
 }
 
 }  // namespace catena::io

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "catena/io/numpy.h"
 #include "io/npy_format.h"
@@ -24,6 +25,12 @@ class NpzReader {
 
   /// The position of each array by its key. Members that are not .npy files are left out.
   const std::map<std::string, std::uint64_t>& members() const { return members_; }
+  /// The names of those.
+  std::vector<std::string> other_members() const;
+
+  /// Gives `use` a member's header and the bytes after it, then reads on and checks the CRC.
+  void visit(const std::string& key,
+             const std::function<void(Source&, const NpyHeader&)>& use) const;
 
   /// Reads a member through and checks its CRC. `wanted` sees the header before anything is
   /// allocated; if it returns false the result is not `defined()`.

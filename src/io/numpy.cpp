@@ -19,22 +19,15 @@ void save_npy(const std::string& path, const Array& array) {
 void save_npz(const std::string& path, const NamedArrays& arrays, const SaveOptions& options) {
   const FunctionScope scope("save_npz");
   for (const auto& [key, array] : arrays) {
-    if (!array.defined()) fail<ValueError>("save_npz", "the array \"{}\" is not defined", key);
+    if (!array.defined())
+      fail<ValueError>("save_npz", "the array \"{}\" is not defined", io::visible(key));
   }
   io::write_npz({"save_npz", path}, arrays, options);
 }
 
 Array load_npy(const std::string& path) {
   const FunctionScope scope("load_npy");
-  const io::Origin file{"load_npy", path};
-  const std::uint64_t size = io::regular_file_size(file);
-  const io::OpenFile in(std::fopen(path.c_str(), "rbe"));
-  if (!in) file.refuse_errno();
-  io::Source source(file, size, [&](void* out, std::size_t count) {
-    const std::size_t got = std::fread(out, 1, count, in.get());
-    if (std::ferror(in.get()) != 0) file.refuse_errno();
-    return got;
-  });
+  io::Source source = io::file_source({"load_npy", path});
   return io::read_npy_data(source, io::read_npy_header(source)).to(config().device);
 }
 

@@ -62,6 +62,15 @@ std::uint64_t Source::skip_rest() {
   return total;
 }
 
+Source file_source(const Origin& file) {
+  const std::shared_ptr<std::FILE> in = open_to_read(file);
+  return {file, regular_file_size(file), [file, in](void* out, std::size_t count) {
+            const std::size_t got = std::fread(out, 1, count, in.get());
+            if (std::ferror(in.get()) != 0) file.refuse_errno();
+            return got;
+          }};
+}
+
 Shape checked_shape(const Origin& origin, std::span<const std::int64_t> lengths) {
   try {
     const Shape shape(lengths);

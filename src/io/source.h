@@ -22,6 +22,8 @@ class Source {
       : origin_(std::move(origin)), remaining_(most_bytes), read_(std::move(read)) {}
 
   const Origin& origin() const { return origin_; }
+  /// The most bytes that it can still give.
+  std::uint64_t remaining() const { return remaining_; }
 
   /// `what` names the part in the error for a file that is too short.
   void read(const char* what, void* out, std::size_t count);
@@ -37,6 +39,9 @@ class Source {
   std::uint64_t remaining_;
   Read read_;
 };
+
+/// The bytes of the regular file at `file.name`.
+Source file_source(const Origin& file);
 
 /// Refuses more than kMaxDims axes, and more elements than an array can have.
 Shape checked_shape(const Origin& origin, std::span<const std::int64_t> lengths);

@@ -37,21 +37,18 @@ json slice(const Profile::Event& event, std::int64_t zero) {
 // An event at a time, since the whole document would take many times the memory of the profile.
 void write_trace(const Origin& file, const Profile& profile) {
   replace_file(file, [&](const std::string& path) {
-    const OpenFile out(std::fopen(path.c_str(), "wbe"));
-    if (!out) file.refuse_errno();
-    const auto put = [&](const std::string& text) {
-      if (std::fwrite(text.data(), text.size(), 1, out.get()) != 1) file.refuse_errno();
-    };
-    put("{\"traceEvents\":[\n" + text_of(title("process_name", 1, "Catena")));
+    FileWriter out(file, path);
+    out.write("{\"traceEvents\":[\n" + text_of(title("process_name", 1, "Catena")));
     std::set<int> tracks;
     for (const Profile::Event& event : profile.events()) {
       if (const int track = track_of(event.device); tracks.insert(track).second) {
-        put(",\n" + text_of(title("thread_name", track, to_string(event.device))));
+        out.write(",\n" + text_of(title("thread_name", track, to_string(event.device))));
       }
-      put(",\n" + text_of(slice(event, profile.start())));
+      out.write(",\n" + text_of(slice(event, profile.start())));
     }
-    put("\n],\"otherData\":" + text_of({{"dropped_events", profile.dropped_events()}}) + "}\n");
-    if (std::fflush(out.get()) != 0) file.refuse_errno();
+    out.write("\n],\"otherData\":" + text_of({{"dropped_events", profile.dropped_events()}}) +
+              "}\n");
+    out.flush();
   });
 }
 

@@ -1,5 +1,7 @@
 #include <rapidcheck.h>
 
+#include <bit>
+
 #include "catena/io/idx.h"
 #include "catena/io/numpy.h"
 #include "support/functions.h"
@@ -93,6 +95,37 @@ TEST_F(Formats, RefusesAnImpossibleExpansionButNotAnArrayOfZeros) {
   std::string bytes = bytes_of(path());
   bytes[bytes.rfind("PK\1\2") + 27] = 0x70;  // the top byte of the member's size
   EXPECT_REFUSED(load_npz(write(bytes)), FileError, "load_npz", "cannot expand");
+}
+
+/// An archive whose directory lists its one member so many times.
+std::string with_member_repeated(const std::string& archive, std::uint64_t count) {
+  const auto number = [](std::uint64_t value) {
+    return std::string(std::bit_cast<std::array<char, 8>>(value).data(), 8);
+  };
+  const std::size_t start = archive.rfind("PK\1\2");
+  const std::string entry = archive.substr(start, archive.rfind("PK\5\6") - start);
+  std::string bytes = archive.substr(0, start);
+  for (std::uint64_t i = 0; i < count; ++i) bytes += entry;
+  // The end record of zip64, its locator, and the old end record, which defers to them.
+  return bytes + "PK\6\6" + number(44) + "\x2D\0\x2D\0"s + number(0) + number(count) +
+         number(count) + number(count * entry.size()) + number(start) + "PK\6\7\0\0\0\0"s +
+         number(bytes.size()) + "\1\0\0\0PK\5\6\0\0\0\0"s + std::string(12, '\xFF') + "\0\0"s;
+}
+
+TEST_F(Formats, RefusesMembersThatShareTheirBytes) {
+  save_npz(path(), {{"a", zeros({1 << 20}, uint8)}}, {.compression = true});
+  const std::string archive = bytes_of(path());
+  EXPECT_EQ(load_npz(write(with_member_repeated(archive, 1))).at("a").size(), 1 << 20);
+  EXPECT_REFUSED(load_npz(write(with_member_repeated(archive, 1000))), FileError, "load_npz",
+                 "larger than the file");
+}
+
+using HugeFormats = ScratchTest;
+
+TEST_F(HugeFormats, RefusesTooManyMembers) {
+  save_npz(path(), {{"a", zeros({})}});
+  EXPECT_REFUSED(load_npz(write(with_member_repeated(bytes_of(path()), 1'000'001))), FileError,
+                 "load_npz", "limit of 1000000");
 }
 
 TEST_F(Formats, ADamagedArchiveIsRefusedOrReadRight) {
