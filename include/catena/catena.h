@@ -1,6 +1,6 @@
 #pragma once
 
-// All of Catena.
+// All that a model needs. training.h adds data, snapshots and the trainer.
 #include "catena/array/arithmetic.h"
 #include "catena/array/array.h"
 #include "catena/array/creation.h"
@@ -15,6 +15,7 @@
 #include "catena/autograd/function_node.h"
 #include "catena/autograd/grad.h"
 #include "catena/autograd/gradient_check.h"
+#include "catena/autograd/report.h"
 #include "catena/autograd/variable.h"
 #include "catena/core/axes.h"
 #include "catena/core/config.h"

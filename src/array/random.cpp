@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "array/global_stream.h"
 #include "array/recomputation.h"
 #include "array/routines.h"
 #include "array/step_recording.h"
@@ -62,6 +63,8 @@ Array draw(primitive::Distribution distribution, const Shape& shape, Scalar a, S
 }
 
 }  // namespace
+
+const Array& global_random_stream() { return stream(); }
 
 void seed(std::uint64_t value) {
   if (this_thread.step != nullptr) {

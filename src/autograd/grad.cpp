@@ -5,6 +5,7 @@
 #include "array/internal.h"
 #include "array/step_recording.h"
 #include "autograd/pass.h"
+#include "autograd/reporter.h"
 #include "catena/array/creation.h"
 
 namespace catena {
@@ -81,6 +82,7 @@ void Variable::backward(const BackwardOptions& options) const {
     seed = ones_like(array());
   }
   if (cell_ == nullptr) return;
+  if (const auto watcher = std::exchange(graph_watcher(), {}).lock()) watcher->see(*this);
   Pass pass(options.retain_grad ? Pass::Keeps::everything : Pass::Keeps::leaves,
             options.create_graph, options.release_graph);
   add_to_grads(pass.run({&cell_, 1}, {&seed, 1}, {}), cell_, options.create_graph);

@@ -101,7 +101,7 @@ void load_state(const std::string& path, Owner& owner, const LoadOptions& option
   const FunctionScope scope("load");
   refuse_in_step("load", "a replay would not read the file again");
   const auto on_host = using_device(Device());
-  SavedState::load(StateFile(path, options), owner);
+  SavedState::read(StateFile(path, options), owner)();
 }
 
 }  // namespace

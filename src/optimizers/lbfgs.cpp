@@ -54,17 +54,19 @@ void add_multiple(const Array& out, const Array& y, double factor, const Array& 
 class FlatParameters {
  public:
   FlatParameters() = default;
-  explicit FlatParameters(const detail::LinkMembers& link) {
+  /// With a file, as they will be once it is loaded.
+  explicit FlatParameters(const detail::LinkMembers& link, const StateSource* file = nullptr) {
     std::unordered_set<const void*> seen;
     link.for_each_param([&](const Parameter& param) {
-      if (!param.is_initialized() || !param.update_enabled() ||
-          !seen.insert(LinkAccess::identity(param)).second) {
+      const Array value = file != nullptr ? file->value_of(param) : param.array();
+      const bool is_updated = file != nullptr ? file->will_update(param) : param.update_enabled();
+      if (!value.defined() || !is_updated || !seen.insert(LinkAccess::identity(param)).second) {
         return;
       }
-      require_writable(kLbfgsName, param.array());
+      require_writable(kLbfgsName, value);
       if (params_.empty()) device = param.device();
       params_.push_back(param);
-      size += param.size();
+      size += value.size();
       if (param.dtype() == float64) dtype = float64;
     });
   }
@@ -296,9 +298,13 @@ StateArrays SavedState::of(const LBFGS& optimizer) {
   return arrays;
 }
 
-void SavedState::load(const StateSource& source, LBFGS& optimizer) {
+std::shared_ptr<detail::LinkMembers> SavedState::target(const LBFGS& optimizer) {
+  return optimizer.impl().target;
+}
+
+Commit SavedState::read(const StateSource& source, LBFGS& optimizer) {
   LBFGS::Impl& impl = optimizer.impl();
-  FlatParameters params(*impl.target);
+  FlatParameters params(*impl.target, &source);
   const std::int64_t t = source.read_count("t", 0);
   CurvatureHistory history;
   for (std::int64_t index = 0, count = source.read_count("history", 0); index < count; ++index) {
@@ -307,9 +313,11 @@ void SavedState::load(const StateSource& source, LBFGS& optimizer) {
     if (!step.defined() || !change.defined()) break;
     history.add(step.to(params.device), change.to(params.device), impl.options.history_size);
   }
-  impl.params = std::move(params);
-  impl.history = std::move(history);
-  impl.t = t;
+  return [&impl, params = std::move(params), history = std::move(history), t]() mutable {
+    impl.params = std::move(params);
+    impl.history = std::move(history);
+    impl.t = t;
+  };
 }
 
 }  // namespace catena

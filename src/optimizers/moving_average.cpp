@@ -171,28 +171,31 @@ StateArrays SavedState::of(const ExponentialMovingAverage& average) {
   return arrays;
 }
 
-void SavedState::load(const StateSource& source, ExponentialMovingAverage& average) {
+Commit SavedState::read(const StateSource& source, ExponentialMovingAverage& average) {
   ExponentialMovingAverage::Impl& impl = average.impl();
   const std::int64_t t = source.read_count(kAverageCountKey, impl.t);
   decltype(impl.entries) entries;
   for (const LinkValue& value : parameter_values_of(impl.target)) {
     const Parameter& param = *value.parameter();
     if (t == 0 && source.has(kAverageCountKey)) break;
-    if (!param.is_initialized()) {
+    const Array present = source.value_of(param);
+    if (!present.defined()) {
       if (!source.has(value.name())) continue;
       source.refuse("the parameter \"" + value.name() + "\" has no shape yet; load the link first");
     }
-    const Array saved = source.read(value.name(), param.shape(), compute_dtype(param.dtype()));
+    const Array saved = source.read(value.name(), present.shape(), compute_dtype(param.dtype()));
     const Array* kept = saved.defined() ? &saved : impl.find(param);
     if (kept == nullptr) continue;
-    const Array loaded = unstarted_average(param.array());
+    const Array loaded = unstarted_average(present);
     loaded.assign(kept->to(param.device()));
     entries.try_emplace(LinkAccess::identity(param),
                         ExponentialMovingAverage::Impl::Entry{param, loaded});
   }
-  impl.entries = std::move(entries);
-  impl.t = t;
-  ++impl.revision;
+  return [&impl, entries = std::move(entries), t]() mutable {
+    impl.entries = std::move(entries);
+    impl.t = t;
+    ++impl.revision;
+  };
 }
 
 }  // namespace catena

@@ -52,7 +52,11 @@ StateArrays SavedState::of(const Optimizer& optimizer) {
   return arrays;
 }
 
-void SavedState::load(const StateSource& source, Optimizer& optimizer) {
+std::shared_ptr<detail::LinkMembers> SavedState::target(const Optimizer& optimizer) {
+  return optimizer.impl().target;
+}
+
+Commit SavedState::read(const StateSource& source, Optimizer& optimizer) {
   Optimizer::Impl& impl = optimizer.impl();
   const std::int64_t t = source.read_count("t", impl.t);
   const std::int64_t epoch = source.read_count("epoch", impl.epoch);
@@ -63,19 +67,19 @@ void SavedState::load(const StateSource& source, Optimizer& optimizer) {
     source.refuse("its loss scale is out of range");
   }
 
-  std::list<LoadedSlot> loaded;
+  const auto loaded = std::make_shared<std::list<LoadedSlot>>();
   std::unordered_set<const void*> seen;
   for (const LinkValue& value : parameter_values_of(impl.target)) {
     const Parameter& param = *value.parameter();
     const std::string& path = value.name();
     const std::int64_t updates = source.read_count(path + "/t", 0);
     if (!source.has(path + "/t") || !seen.insert(LinkAccess::identity(param)).second) continue;
-    if (!param.is_initialized()) {
+    if (!source.value_of(param).defined()) {
       if (updates == 0) continue;
       source.refuse("the parameter \"" + path + "\" has no shape yet; load the link first");
     }
-    const Array zero = zeros_like(param.array());
-    LoadedSlot& slot = loaded.emplace_back(
+    const Array zero = zeros_like(source.value_of(param));
+    LoadedSlot& slot = loaded->emplace_back(
         LoadedSlot{LinkAccess::identity(param), detail::OptimizerSlot(Parameter(zero)), updates});
     if (updates == 0) continue;
     // An update of a stand-in shows which arrays the rule keeps.
@@ -93,14 +97,16 @@ void SavedState::load(const StateSource& source, Optimizer& optimizer) {
     }
   }
 
-  impl.refresh();
-  for (LoadedSlot& slot : loaded) {
-    impl.slots.at(slot.identity).resume(std::move(slot.state), slot.t, std::move(slot.master));
-  }
-  impl.t = t;
-  impl.epoch = epoch;
-  impl.scaler = std::move(scaler);
-  ++impl.revision;
+  return [&impl, loaded, t, epoch, scaler] {
+    impl.refresh();
+    for (LoadedSlot& slot : *loaded) {
+      impl.slots.at(slot.identity).resume(std::move(slot.state), slot.t, std::move(slot.master));
+    }
+    impl.t = t;
+    impl.epoch = epoch;
+    impl.scaler = scaler;
+    ++impl.revision;
+  };
 }
 
 }  // namespace catena

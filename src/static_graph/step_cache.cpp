@@ -7,6 +7,7 @@
 
 #include "catena/core/runtime.h"
 #include "plan/describe.h"
+#include "static_graph/reports.h"
 #include "static_graph/verify.h"
 
 namespace catena::detail {
@@ -54,7 +55,7 @@ StepCache::StepCache(StepBody body, const StaticGraphOptions& options) : options
                      options.tolerance);
   }
   body_ = std::move(body);
-  adapted_body_ = LeafArguments::adapt(std::ref(body_));
+  adapted_body_ = with_reports(LeafArguments::adapt(std::ref(body_)));
 }
 
 void StepCache::make_key(const StepValues& arguments) {
@@ -91,6 +92,7 @@ void StepCache::run(StepCall& call) {
           "static_graph", "the step changes the arrays or the optimizer that it was recorded with");
     }
   }
+  pass_on_reports(call.results);
   leaves.take_gradients(call.results);
 }
 

@@ -38,7 +38,7 @@ class detail::StepCache {
   void note_lost_plan(const char* reason);
 
   StepBody body_;
-  /// For arguments that LeafArguments has rewritten.
+  /// For arguments that LeafArguments has rewritten. It returns what it reports too.
   StepBody adapted_body_;
   StaticGraphOptions options_;
   mutable std::mutex mutex_;

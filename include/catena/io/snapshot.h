@@ -19,6 +19,14 @@ namespace detail {
 struct StateList;
 }
 
+class Serializer;
+
+/// An object that can list its state.
+template <class T>
+concept Serializable = requires(T& object, Serializer& state) {
+  object.serialize(state);
+};
+
 /// Takes the list of an object's state. One function serves both saving and loading:
 ///
 ///     void serialize(Serializer& s) { s("best", best_); s("inner", inner_); }
@@ -47,8 +55,7 @@ class Serializer {
   void operator()(const std::string& key, LBFGS& optimizer);
   void operator()(const std::string& key, ExponentialMovingAverage& average);
   /// Any object with a `serialize`, whose keys go below this one.
-  template <class T>
-  requires requires(T& object, Serializer& inner) { object.serialize(inner); }
+  template <Serializable T>
   void operator()(const std::string& key, T& object) {
     Serializer inner = (*this)[key];
     object.serialize(inner);

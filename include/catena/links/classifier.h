@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "catena/autograd/report.h"
 #include "catena/functions/loss.h"
 #include "catena/links/link.h"
 
@@ -23,6 +24,7 @@ struct ClassifierOptions {
 };
 
 /// Joins a link to a loss: `Classifier model(Linear(10)); sgd.minimize(model(x, t));`.
+/// It reports "loss" and "accuracy".
 template <std::derived_from<Link> Predictor>
 class Classifier : public Link {
  public:
@@ -44,7 +46,12 @@ class Classifier : public Link {
     Variable loss = options_.lossfun(y, t);
     y_.set(y);
     loss_.set(loss);
-    if (options_.compute_accuracy) accuracy_.set(options_.accfun(y, t));
+    report("loss", loss);
+    if (options_.compute_accuracy) {
+      const Variable score = options_.accfun(y, t);
+      accuracy_.set(score);
+      report("accuracy", score);
+    }
     return loss;
   }
 
