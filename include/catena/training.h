@@ -6,6 +6,7 @@
 #include "catena/data/iterator.h"
 #include "catena/data/serial_iterator.h"
 #include "catena/data/table.h"
+#include "catena/data/table_encoders.h"
 #include "catena/data/window_iterator.h"
 #include "catena/io/snapshot.h"
 #include "catena/training/batch_function.h"

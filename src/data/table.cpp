@@ -10,6 +10,7 @@
 #include "catena/array/creation.h"
 #include "catena/array/index.h"
 #include "data/table_column.h"
+#include "data/table_numbers.h"
 #include "data/table_text.h"
 
 namespace catena {
@@ -160,7 +161,9 @@ void Table::set_header(std::vector<std::string> header) {
     ++uses[names_[column]];
   }
   for (std::int64_t column = 0; column < columns(); ++column) {
-    if (uses[names_[column]] > 1) names_[column] += fmt::format(" ({})", column + 1);
+    std::string& name = names_[column];
+    if (uses[name] == 1) continue;
+    while (uses.contains(name)) name += fmt::format(" ({})", column + 1);
   }
 }
 
@@ -234,7 +237,9 @@ void Table::add_column(const std::string& name, const Array& numbers) {
 void Table::add_column(const std::string& name, const std::vector<std::string>& texts) {
   detail::TableColumn column;
   for (const std::string& text : texts) {
-    column.push_back({text.empty() ? CellKind::missing : CellKind::text, NAN, text});
+    const auto number = tables::parse_number(text, '.');
+    const CellKind other = text.empty() ? CellKind::missing : CellKind::text;
+    column.push_back(number ? Cell{CellKind::number, number->value, text} : Cell{other, NAN, text});
   }
   append(name, std::move(column));
 }

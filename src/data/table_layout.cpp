@@ -36,19 +36,24 @@ std::pair<std::size_t, std::size_t> usual_width(Rows rows) {
   return best;
 }
 
-/// Whether a word of the first row stands above a column of numbers.
-bool names_numbers(const Records& records, Rows rows) {
-  for (std::size_t column = 0; column < rows[0].used; ++column) {
-    if (!is_word(records.field(rows[0], column))) continue;
-    std::size_t numbers = 0;
-    std::size_t words = 0;
-    for (const Record& row : rows.subspan(1)) {
-      numbers += is_number(records.field(row, column));
-      words += is_word(records.field(row, column));
-    }
-    if (numbers > 2 * words) return true;
+bool has_mostly_numbers(const Records& records, Rows rows, std::size_t column) {
+  std::size_t numbers = 0;
+  std::size_t words = 0;
+  for (const Record& row : rows) {
+    numbers += is_number(records.field(row, column));
+    words += is_word(records.field(row, column));
   }
-  return false;
+  return numbers > 2 * words;
+}
+
+/// How many words of the first row stand above columns of numbers.
+std::size_t count_words_over_numbers(const Records& records, Rows rows) {
+  std::size_t count = 0;
+  for (std::size_t column = 0; column < rows[0].used; ++column) {
+    count += is_word(records.field(rows[0], column)) &&
+             has_mostly_numbers(records, rows.subspan(1), column);
+  }
+  return count;
 }
 
 /// Whether the first row counts 0, 1, 2 as pandas does, or in years, above other kinds of values.
@@ -118,7 +123,7 @@ char find_delimiter(std::string_view text, Splitting how) {
     if (split.empty() || is_stray) continue;
     // Of two that fit, the wrong one cuts 1,5;2,5 into pieces that are no numbers.
     std::int64_t words = 0;
-    for (const Record& row : split) words += count_fields(records, row, is_word);
+    for (const Record& row : Rows(split).subspan(1)) words += count_fields(records, row, is_word);
     if (const std::pair score(lines, -words); score > best_score) {
       best = delimiter;
       best_score = score;
@@ -152,19 +157,33 @@ std::size_t count_title_rows(const Records& records, Rows rows) {
       only_lone_cells &= is_lone_cell;
       continue;
     }
-    // Only a header shows that the rows above it are not data.
-    const bool is_header = names_numbers(records, rows.subspan(first)) ||
-                           (only_lone_cells && count_fields(records, row, is_number) == 0);
-    return is_header ? first : comments;
+    // Without a header below them, fuller rows may be data with gaps.
+    const bool is_below_title =
+        count_words_over_numbers(records, rows.subspan(first)) > 0 ||
+        (only_lone_cells && (fullest > 2 || count_fields(records, row, is_number) == 0));
+    return is_below_title ? first : comments;
   }
   return comments;
 }
 
 bool starts_with_header(const Records& records, Rows rows) {
   rows = sample_of(rows);
-  if (names_numbers(records, rows)) return true;
+  if (count_words_over_numbers(records, rows) > 0) return true;
   if (count_fields(records, rows[0], is_number) > 0) return numbers_the_columns(records, rows);
   return count_fields(records, rows[0], is_word) > 0 && !recurs_below(records, rows);
+}
+
+bool starts_with_units(const Records& records, Rows rows) {
+  rows = sample_of(rows);
+  if (rows.size() < 2 || rows[0].size < 2 || count_fields(records, rows[0], is_number) > 0) {
+    return false;
+  }
+  const auto is_unit = [](std::string_view field) {
+    return trimmed(field) == "-" || is_word(field);
+  };
+  return count_fields(records, rows[0], is_unit) > 0 &&
+         count_fields(records, rows[0], is_word) == count_words_over_numbers(records, rows) &&
+         count_fields(records, rows[1], is_number) > 0;
 }
 
 bool ends_with_total(const Records& records, Rows rows, char decimal) {

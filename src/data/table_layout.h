@@ -19,6 +19,9 @@ std::size_t count_title_rows(const Records& records, Rows rows);
 /// Whether the first of the rows names the columns.
 bool starts_with_header(const Records& records, Rows rows);
 
+/// Whether the first of the rows has no number, and words only where the others have numbers.
+bool starts_with_units(const Records& records, Rows rows);
+
 /// Whether the last of the rows is called a total, and holds the sum of a column.
 bool ends_with_total(const Records& records, Rows rows, char decimal);
 

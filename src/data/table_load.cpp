@@ -139,11 +139,15 @@ class TableReader {
     for (std::size_t column = 0; column < width_; ++column) {
       header.emplace_back(trimmed(unguarded(records_.field(first, column))));
     }
-    if (!options_.header && std::ranges::any_of(header, is_number)) {
+    if (!options_.header && (header.back().empty() || std::ranges::any_of(header, is_number))) {
       note("line {} is read as the header: if it is data, turn off the option header (--no-header)",
            first.line);
     }
     rows_ = rows_.subspan(1);
+    if (starts_with_units(records_, rows_)) {
+      note("line {} is left out as a row of units", rows_[0].line);
+      rows_ = rows_.subspan(1);
+    }
     return header;
   }
 

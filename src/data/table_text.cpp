@@ -98,6 +98,7 @@ std::string folded(std::string_view text) {
   for (text = trimmed(text); !text.empty();) {
     char32_t code = code_point(take_character(text));
     if (code >= U'\uFF01' && code <= U'\uFF5E') code -= U'\uFF01' - U'!';
+    if (code == U'\u00A0') code = ' ';
     if (code >= 'A' && code <= 'Z') code += 'a' - 'A';
     if (code >= 0x80 && unicode != nullptr) code = towlower_l(code, unicode);
     append_code_point(key, code);

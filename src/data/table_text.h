@@ -17,7 +17,7 @@ std::string decoded(const io::Origin& file, std::string bytes, const std::string
 
 /// Without the spaces, no-break spaces and nulls around it.
 std::string_view trimmed(std::string_view text);
-/// Trimmed, in lower case, and with full-width forms as ASCII: a key for comparing.
+/// Trimmed, in lower case, and with full-width forms and no-break spaces as ASCII.
 std::string folded(std::string_view text);
 /// For a message: in quotes, cut short, and without control characters.
 std::string shown(std::string_view text);

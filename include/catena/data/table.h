@@ -72,6 +72,7 @@ class Table {
 
   /// Appends a column, which has a value for each row. A table without a header drops the name.
   void add_column(const std::string& name, const Array& numbers);
+  /// An empty text is missing, and one such as "-1.5" is a number.
   void add_column(const std::string& name, const std::vector<std::string>& texts);
 
  private:

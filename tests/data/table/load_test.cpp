@@ -36,6 +36,7 @@ TEST_F(LoadTable, OrdinaryWaysOfSavingGiveTheSameTable) {
            "sep=;\r\nsize;price;city\n1.5;1200.5;Köln\n-2.25;34000;Oslo\n;9;Oslo\n"s,
            "Houses\n\nsize,price,city\n1.5,1200.5,Köln\n-2.25,34000,Oslo\n,9,Oslo\n"s,
            "Houses, 2024\nsize;price;city\n1,5;1200,5;Köln\n-2,25;34000;Oslo\n;9;Oslo\n"s,
+           "size,price,city\nm2,$,-\n1.5,1200.5,Köln\n-2.25,34000,Oslo\n,9,Oslo\n"s,
            "Houses,,\n,,\nsize,price,city\n1.5,1200.5,Köln\n-2.25,34000,Oslo\n,9,Oslo\n"s,
            "Date:,2024-01-02\nsize,price,city\n1.5,1200.5,Köln\n-2.25,34000,Oslo\n,9,Oslo\n"s,
            "# a, b\n# c\nsize,price,city\n1.5,1200.5,Köln\n-2.25,34000,Oslo\n,9,Oslo\n"s,
@@ -111,6 +112,7 @@ TEST_F(LoadTable, MissingValuesDependOnTheColumn) {
 TEST_F(LoadTable, FindsWhetherThereIsAHeader) {
   EXPECT_EQ(seen("1,x\n2,y\n"), "1|'x' / 2|'y'");
   EXPECT_EQ(seen("1,5;2,5\n3,5;4,5\n"), "1.5|2.5 / 3.5|4.5");
+  EXPECT_EQ(seen("Title\n1,2,3\n4,5,6\n"), "1|2|3 / 4|5|6");
   EXPECT_EQ(seen("?,1\n2,3\n"), "_|1 / 2|3");
   EXPECT_EQ(seen("0,1,2\n3,4,5\n"), "0|1|2 / 3|4|5");
   EXPECT_THAT(read("0,1,2\n3,4,5\n").notes(), ElementsAre(HasSubstr("--header")));
@@ -129,6 +131,7 @@ TEST_F(LoadTable, FindsWhetherThereIsAHeader) {
 TEST_F(LoadTable, FindsTheDelimiter) {
   EXPECT_EQ(read("a, cm;b, cm\n1,5;2,5\n").delimiter(), ';');
   EXPECT_EQ(seen("a,b\n1,x;y;z\n2,p|q\n"), "a|b / 1|'x;y;z' / 2|'p|q'");
+  EXPECT_EQ(seen("a;b, cm;c\n"), "a|b, cm|c");
   EXPECT_EQ(seen("a\nx;y\nz\n"), "a / 'x;y' / 'z'");
   EXPECT_EQ(seen("# a note\n  1.5e+00   2\n -3 4.25\n"), "1.5|2 / -3|4.25");
   EXPECT_EQ(seen("full name\nAda L\n"), "full name / 'Ada L'");
