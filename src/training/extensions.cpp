@@ -34,16 +34,16 @@ void Evaluator::operator()(Progress& progress) const {
     progress.reported().add(options_.prefix + name, value);
 }
 
-void Shift::start(const Progress& progress) const {
+void ValueShift::start(const Progress& progress) const {
   const Position& now = progress.now();
   if (options_.per_epoch && !now.epoch && now.iteration > 0) {
-    fail<ValueError>("Shift", "the run has no iterator to count epochs");
+    fail<ValueError>("ValueShift", "the run has no iterator to count epochs");
   }
   *value_ = schedule_(options_.per_epoch ? static_cast<std::int64_t>(now.epoch.value_or(0))
                                          : now.iteration);
 }
 
-void Shift::operator()(Progress& progress) const {
+void ValueShift::operator()(Progress& progress) const {
   if (!options_.name.empty()) progress.reported().add(options_.name, *value_);
   start(progress);
 }

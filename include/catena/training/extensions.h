@@ -38,17 +38,17 @@ class Evaluator {
   EvaluatorOptions options_;
 };
 
-struct ShiftOptions {
+struct ValueShiftOptions {
   /// Give the schedule the number of whole epochs, not of updates.
   bool per_epoch = false;
   /// If not empty, the value that each update used is reported under this name.
   std::string name = {};
 };
 
-/// Keeps a number on a schedule: `Shift(sgd.hyperparam().lr, schedules::Step(0.1, 0.5, 10))`.
-class Shift {
+/// Keeps a number on a schedule: `ValueShift(sgd.hyperparam().lr, schedules::Step(0.1, 0.5, 10))`.
+class ValueShift {
  public:
-  Shift(double& value, schedules::Schedule schedule, ShiftOptions options = {})
+  ValueShift(double& value, schedules::Schedule schedule, ValueShiftOptions options = {})
       : value_(&value), schedule_(std::move(schedule)), options_(std::move(options)) {}
 
   /// Both set it for the next update.
@@ -58,7 +58,7 @@ class Shift {
  private:
   double* value_;
   schedules::Schedule schedule_;
-  ShiftOptions options_;
+  ValueShiftOptions options_;
 };
 
 /// Throws NanError, before the next snapshot, if a loss that was reported is NaN or infinite. With
