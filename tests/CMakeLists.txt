@@ -24,7 +24,8 @@ target_compile_options(test_options INTERFACE -fPIC)
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH parent)
 target_compile_definitions(test_options INTERFACE CATENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                  CATENA_SHARED_DIR="${parent}/shared")
+                                                  CATENA_SHARED_DIR="${parent}/shared"
+                                                  CATENA_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
@@ -120,6 +121,11 @@ endif()
 if(TARGET data_table_test)
   find_package(nlohmann_json REQUIRED)
   target_link_libraries(data_table_test PRIVATE nlohmann_json::nlohmann_json)
+endif()
+if(TARGET command_test)
+  find_package(nlohmann_json REQUIRED)
+  target_link_libraries(command_test PRIVATE nlohmann_json::nlohmann_json)
+  add_dependencies(command_test catena_command)
 endif()
 if(TARGET fuzz_test)
   find_package(ZLIB REQUIRED)

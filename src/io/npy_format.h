@@ -15,6 +15,7 @@ namespace catena::io {
 struct NpyHeader {
   /// Chainer writes a value that it lacks as one Python object.
   bool marks_no_value() const { return descr == "|O" && shape.ndim() == 0; }
+  static NpyHeader of_no_value() { return {.descr = "|O", .shape = {}}; }
 
   std::string descr;
   bool fortran_order = false;

@@ -31,7 +31,7 @@ std::shared_ptr<char> map_privately(const Origin& file, std::size_t size) {
 SafetensorsReader::SafetensorsReader(Origin file) : file_(std::move(file)) {
   const std::uint64_t size = regular_file_size(file_);
   std::uint64_t length = 0;
-  if (size <= sizeof length) file_.refuse("it ends within its header");
+  if (size < sizeof length + 2) file_.refuse("it ends within its header");
   if (format_by_content(file_) != FileFormat::safetensors) {
     file_.refuse("it is not a safetensors file");
   }

@@ -63,6 +63,63 @@ TEST_F(Serializers, WhatHadNoShapeStaysWithout) {
   EXPECT_TRUE(holds(sized.b, {5, 5}));
 }
 
+TEST_F(Serializers, SafetensorsHoldModelsAndOptimizers) {
+  const auto scope = using_config(&Config::dtype, bfloat16);
+  const std::string file = path("model.safetensors");
+  const Linear saved(2);
+  Linear loaded(2);
+  save(file, saved);
+  load(file, loaded);
+  EXPECT_FALSE(loaded.W.defined());
+  Linear sized(1, 2);
+  EXPECT_REFUSED(load(file, sized), FileError, "load", "before it had a value");
+
+  Adam adam(saved);
+  adam.minimize(sum(saved(ones({1, 3}))));
+  save(file, saved);
+  EXPECT_TRUE(same_bits(load_safetensors(file).at("W"), saved.W));
+  std::filesystem::rename(file, path());
+  load(path(), loaded);
+  write("");  // in place, which would take the pages from under a view
+  EXPECT_TRUE(same_bits(loaded.W, saved.W));
+
+  save(file, adam);
+  Adam resumed(loaded);
+  load(file, resumed);
+  EXPECT_EQ(resumed.t(), 1);
+  EXPECT_TRUE(same_bits(resumed.state(loaded.W, "v"), adam.state(saved.W, "v")));
+  EXPECT_REFUSED(save(file, saved, {.compression = true}), ValueError, "save", "compression");
+  EXPECT_REFUSED(load(write("\x89HDF\r\n\x1A\n"), loaded), FileError, "load", "HDF5");
+}
+
+TEST_F(Serializers, KeysMayHaveDots) {
+  save_safetensors(path(), {{"net.l1.W", full({1, 1}, 3)}, {"net.l1.b", ones({1})}});
+  for (const char* prefix : {"net", "net.", "net/"}) {
+    Link link;
+    const Linear& layer = link.add("l1", Linear(1));
+    EXPECT_REFUSED(load(path(), link), FileError, "load", "prefix \"net.\"");
+    load(path(), link, {.prefix = prefix});
+    EXPECT_TRUE(holds(layer(ones({1, 1})), {4}));
+  }
+}
+
+TEST_F(Serializers, AnOptimizerWithOneCountGivesItToEachParameter) {
+  const Linear layer(1, 1);
+  Adam adam(layer);
+  NamedArrays old{
+      {"t", array(7)}, {"epoch", array(0)}, {"W/m", ones({1, 1})}, {"W/v", ones({1, 1})}};
+  save_npz(path(), old);
+  EXPECT_REFUSED(load(path(), adam), FileError, "load", "no \"b/");
+  load(path(), adam, {.strict = false});
+  save(path(), adam);
+  EXPECT_TRUE(holds(load_npz(path()).at("W/t"), {7}));
+  EXPECT_TRUE(holds(load_npz(path()).at("b/t"), {0}));
+  // A file of the newer kind must have every count.
+  old["W/t"] = array(7);
+  save_npz(path(), old);
+  EXPECT_REFUSED(load(path(), adam), FileError, "load", "no \"b/t\"");
+}
+
 TEST_F(Serializers, PrefixAndStrictness) {
   save_npz(path(), {{"net/W", full({1, 1}, 3, float64)}, {"extra", ones({})}});
   Linear layer(1, {.initial_bias = 4});

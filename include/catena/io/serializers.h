@@ -6,6 +6,8 @@
 #include "catena/links/link.h"
 
 // A link's parameters and persistent values in Chainer's .npz format, under keys such as "l1/W".
+// A path that ends in ".safetensors" is saved in that format. A load knows either by its content,
+// and takes keys with dots too: "l1.W".
 namespace catena {
 
 class ExponentialMovingAverage;
