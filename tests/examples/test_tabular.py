@@ -1,0 +1,141 @@
+"""Runs the tabular example, whose path is the first argument, on generated tables."""
+
+import csv
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+PROGRAM = str(Path(sys.argv.pop(1)).resolve())
+Row = dict[str, str]
+
+
+def houses(count: int, seed: int) -> list[Row]:
+    """The price follows from the size and the city, and the kind from the price."""
+    draw = random.Random(seed)
+    rows = []
+    for number in range(count):
+        size, city = draw.uniform(20, 200), draw.choice(["Köln", "Oslo", "=Paris, FR"])
+        price = 1000 * size + (60000 if city == "Oslo" else 0)
+        rows.append({
+            "id": str(number),
+            "size": f"{size:.1f}",
+            "age": draw.choice(["", "3", "17.5", "40"]),
+            "city": city,
+            "price": f"{price:.0f}",
+            "kind": "flat" if price < 100000 else "house" if price < 170000 else "-1",
+        })  # fmt: skip
+    return rows
+
+
+class Tabular(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.rows = houses(300, 1)
+        self.write("train.csv", self.rows)
+
+    def write(self, name: str, rows: list[Row], columns: str = "", header: bool = True) -> None:
+        with (self.folder / name).open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, columns.split() or list(rows[0]), extrasaction="ignore")
+            if header:
+                writer.writeheader()
+            writer.writerows(rows)
+
+    def predictions(self, column: str) -> list[str]:
+        with (self.folder / "result/predictions.csv").open(encoding="utf-8", newline="") as file:
+            return [row[column] for row in csv.DictReader(file)]
+
+    def call(self, flags: str) -> subprocess.CompletedProcess[str]:
+        command = [PROGRAM, *flags.split()]
+        return subprocess.run(
+            command, cwd=self.folder, capture_output=True, encoding="utf-8", check=False
+        )
+
+    def succeed(self, flags: str) -> Any:
+        done = self.call(flags)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.said = done.stdout
+        return json.loads(done.stdout.splitlines()[-1])
+
+    def refuse(self, flags: str, *words: str) -> None:
+        done = self.call(flags)
+        self.assertEqual((done.returncode, done.stderr.count("\n")), (1, 1), done.stderr)
+        for word in words:
+            self.assertIn(word, done.stderr)
+
+    def test_classifies_new_rows_from_the_model_file_alone(self) -> None:
+        self.rows[4]["kind"] = ""
+        self.write("train.csv", self.rows)
+        result = self.succeed("train.csv --label KIND --ignore price --model m.npz --out run")
+        self.assertEqual(result["classes"], ["-1", "flat", "house"])
+        self.assertEqual(result["training_rows"] + result["validation_rows"], 299)
+        self.assertRegex(self.said, "without a label.*line 6")
+        self.assertRegex(self.said, 'left out as ids.*"id"')
+
+        new = houses(100, 2)
+        self.write("new.csv", new, "city age size")
+        self.assertEqual(self.succeed("--model m.npz --predict new.csv")["predicted_rows"], 100)
+        got = self.predictions("predicted kind")
+        self.assertGreaterEqual(sum(a == b["kind"] for a, b in zip(got, new, strict=True)), 90)
+        self.assertEqual(set(self.predictions("city")), {"Köln", "Oslo", "'=Paris, FR"})
+
+        self.write("bare.csv", new, "id size age city price", header=False)
+        self.succeed("--model m.npz --predict bare.csv")
+        self.assertEqual(self.predictions("predicted kind"), got)
+        self.write("none.csv", [], "city age size")
+        self.assertEqual(self.succeed("--model m.npz --predict none.csv")["predicted_rows"], 0)
+        self.write("short.csv", new, "city age")
+        self.refuse("--model m.npz --predict short.csv", "short.csv", 'no column "size"')
+
+    def test_regresses_and_keeps_the_best_model(self) -> None:
+        new = houses(50, 2)
+        self.write("new.csv", new)
+        result = self.succeed("train.csv --label price --ignore kind --patience 5 --predict new.csv")
+        self.assertEqual(result["task"], "regression")
+        self.assertLess(result["validation_rmse"], 4000)
+        got = self.predictions("predicted price")
+        for price, row in zip(got, new, strict=True):
+            self.assertAlmostEqual(float(price), float(row["price"]), delta=12000)
+        # It stopped five epochs after its best, so a run that ends there gives the same model.
+        best = result["epochs"] - 5
+        self.succeed(f"train.csv --label price --ignore kind --epochs {best} --predict new.csv")
+        self.assertEqual(self.predictions("predicted price"), got)
+
+    def test_a_resumed_run_and_another_way_of_saving_give_the_same_model(self) -> None:
+        whole = self.succeed("train.csv --label kind --epochs 6 --predict train.csv")
+        want = self.predictions("probability")
+        self.succeed("train.csv --label kind --epochs 3")
+        self.refuse("train.csv --label kind --seed 1 --resume", "table_flags_and_seed")
+        resumed = self.succeed("train.csv --label kind --epochs 6 --predict train.csv --resume")
+        self.assertEqual((resumed, self.predictions("probability")), (whole, want))
+
+        lines = ["Häuser;;;;;", "", "Id;Size;Age;City;Price;Kind"]
+        lines += [";".join(row.values()).replace(".", ",") for row in self.rows]
+        (self.folder / "excel.csv").write_bytes("\r\n".join(lines).encode("cp1252"))
+        self.refuse("excel.csv --label kind", "line 1", "--encoding")
+        self.succeed("excel.csv --label kind --epochs 6 --encoding windows-1252")
+        self.succeed("--predict train.csv")
+        self.assertEqual(self.predictions("probability"), want)
+
+    def test_refusals(self) -> None:
+        self.refuse("", "--label")
+        self.refuse("train.csv", "--label")
+        self.refuse("train.csv --label colour", '"colour"', '"kind"')
+        self.refuse("train.csv --label kind --task regression", "is not a number")
+        self.refuse("train.csv --label kind --model ./train.csv", "overwritten")
+        self.refuse("--predict train.csv --output train.csv", "overwritten")
+        self.refuse("--predict train.csv", "model.npz")
+        self.rows[7]["size"] = "about 50"
+        self.write("train.csv", self.rows)
+        self.refuse("train.csv --label kind", '"about 50" on line 9', "--drop-lines 9")
+        self.succeed("train.csv --label kind --epochs 1 --drop-lines 9")
+
+
+if __name__ == "__main__":
+    unittest.main()
