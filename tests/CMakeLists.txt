@@ -141,6 +141,10 @@ if(TARGET backends_cuda_test)
   add_subdirectory(cuda_host)
 endif()
 
+# scripts/test-install builds this as a project of its own. The target gives the linter its flags.
+add_executable(outside_project EXCLUDE_FROM_ALL install/train.cpp)
+target_link_libraries(outside_project PRIVATE catena)
+
 if(NOT CATENA_SANITIZE)
   include(readme.cmake)
   add_test(NAME scripts COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_scripts.py)

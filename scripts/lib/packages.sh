@@ -8,6 +8,7 @@ reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
   librapidcheck-dev dataset-fashion-mnist)
 fuzz_packages=("${library_packages[@]}" clang libclang-rt-dev)
+install_test_packages=("${program_packages[@]}" git clang libomp-dev pkg-config dpkg-dev file)
 lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck python3-venv)
 
 # Installs those of the given packages that are missing. It writes to standard error only.

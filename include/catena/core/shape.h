@@ -26,8 +26,8 @@ class Shape {
   int ndim() const { return static_cast<int>(ndim_); }
 
   /// The length of an axis from 0 to ndim() - 1, unchecked.
-  std::int64_t operator[](int axis) const { return lengths_[axis]; }
-  std::int64_t& operator[](int axis) { return lengths_[axis]; }
+  std::int64_t operator[](int axis) const { return lengths_[static_cast<std::size_t>(axis)]; }
+  std::int64_t& operator[](int axis) { return lengths_[static_cast<std::size_t>(axis)]; }
 
   /// The length of an axis, counted from the end if negative. Throws AxisError.
   std::int64_t at(int axis) const;
@@ -39,7 +39,7 @@ class Shape {
   /// Add or remove an axis. One more than `kMaxDims` throws ShapeError.
   void push_back(std::int64_t length) {
     if (ndim_ == kMaxDims) throw_too_many_axes();
-    lengths_[ndim_++] = length;
+    lengths_[static_cast<std::size_t>(ndim_++)] = length;
   }
   void insert(int axis, std::int64_t length);
   void erase(int axis);
