@@ -8,12 +8,9 @@
 #include "catena/data/iterator.h"
 #include "catena/data/serial_iterator.h"
 #include "catena/data/table.h"
-<<<<<<< HEAD
 #include "catena/data/table_encoders.h"
-=======
 #include "catena/data/text.h"
 #include "catena/data/transforms.h"
->>>>>>> 333ec4f (Read images, CIFAR, MNIST and text, and augment images)
 #include "catena/data/window_iterator.h"
 #include "catena/io/snapshot.h"
 #include "catena/training/batch_function.h"
