@@ -36,7 +36,7 @@ if(CATENA_SANITIZE)
   add_compile_options(-fno-sanitize=undefined
                       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 endif()
-if((CATENA_COMMAND OR CATENA_TESTS) AND EXISTS ${PROJECT_SOURCE_DIR}/tools)
+if(CATENA_COMMAND OR CATENA_TESTS)
   add_subdirectory(tools)
 endif()
 if(CATENA_TESTS)
@@ -48,7 +48,7 @@ endif()
 
 # The module is loaded, not linked, so nothing else builds it for a program's --device.
 if(TARGET catena_cuda AND PROJECT_IS_TOP_LEVEL)
-  foreach(program catena_command dnc_copy fashion_mnist bench conformance)
+  foreach(program catena_command dnc_copy fashion_mnist tabular bench conformance)
     if(TARGET ${program})
       add_dependencies(${program} catena_cuda)
     endif()

@@ -16,5 +16,8 @@ target_link_libraries(bench PRIVATE workloads CLI11::CLI11 nlohmann_json::nlohma
 # Nothing in this file is timed, and its two libraries take long to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_executable(trainer_cost trainer_cost.cpp)
+target_link_libraries(trainer_cost PRIVATE workloads)
+
 add_executable(first_gradient first_gradient.cpp)
 target_link_libraries(first_gradient PRIVATE catena)

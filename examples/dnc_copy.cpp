@@ -1,15 +1,14 @@
 // Trains a Differentiable Neural Computer to repeat short sequences of bit vectors, then gives it a
 // larger memory and tests it on sequences four times as long as any that it has learned from.
 
-#include <catena/catena.h>
+#include <catena/training.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <limits>
 #include <string>
 #include <tuple>
-
-#include "progress.h"
 
 namespace ct = catena;
 
@@ -90,13 +89,20 @@ double train(Selection& selection, int updates) {
   const auto step = ct::static_graph([&](const Batch& batch) {
     return adam.minimize(sigmoid_cross_entropy(run(model, batch, kTrainingRows), batch.target));
   });
-  Progress progress(updates);
-  for (int left = updates - 1; left >= 0; --left) {
+  const auto update = [&] {
     const int length = ct::randint({}, 1, kLongestTrained + 1, ct::int32, "cpu").item<int>();
-    progress.advance(step(make_batch(kSequences, length)).array());
-    if (left <= updates / 2 && left % kValidationInterval == 0) selection.consider(model);
-  }
-  return progress.seconds();
+    return step(make_batch(kSequences, length));
+  };
+  const auto is_time_to_validate = [&](const ct::Progress& progress) {
+    const std::int64_t left = updates - progress.now().iteration;
+    return left <= updates / 2 && left % kValidationInterval == 0;
+  };
+  const ct::Trigger each_sixth = ct::iterations(std::max(updates / 6, 1));
+  ct::Trainer trainer(update, {.stop = ct::iterations(updates), .out = "", .log = each_sixth});
+  trainer.extend([&] { selection.consider(model); }, is_time_to_validate);
+  trainer.extend(ct::PrintReport());
+  trainer.extend(ct::ProgressBar());
+  return trainer.run().now().elapsed_time;
 }
 
 /// Prints two (time, kBits) arrays of bits side by side, with time running to the right.

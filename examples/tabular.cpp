@@ -92,8 +92,9 @@ Model train_and_save(const ct::Table& table, const Flags& flags, Json& result) {
 void run(Flags& flags) {
   const bool trains = !flags.file.empty();
   const bool predicts = !flags.new_rows.empty();
-  if (!trains && !predicts)
+  if (!trains && !predicts) {
     throw ct::ValueError("give FILE --label COLUMN, or --predict; see --help");
+  }
   if (flags.model.empty()) flags.model = fs::path(flags.training.out) / "model.npz";
   if (flags.output.empty()) flags.output = fs::path(flags.training.out) / "predictions.csv";
   const auto there = ct::using_device(flags.device);

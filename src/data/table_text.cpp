@@ -1,21 +1,14 @@
 #include "data/table_text.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <clocale>
 #include <cstdint>
 #include <cwctype>
-#include <memory>
+
+#include "data/encoding.h"
 
 namespace catena::tables {
 namespace {
-
-struct CloseConverter {
-  void operator()(iconv_t converter) const { iconv_close(converter); }
-};
 
 bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
@@ -41,40 +34,24 @@ void append_code_point(std::string& text, char32_t code) {
   for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
 }
 
-std::int64_t line_at_end(std::string_view text) {
-  return 1 + std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
-}
-
 }  // namespace
 
 std::string decoded(const io::Origin& file, std::string bytes, const std::string& encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+  auto result = data::to_utf8(std::move(bytes), encoding, kMostTableBytes);
+  if (!result) {
     file.refuse("the option encoding (--encoding) is {}, which `iconv --list` does not have",
                 shown(encoding));
   }
-  const std::unique_ptr<void, CloseConverter> converter(opened);
-  std::string text;
-  text.reserve(bytes.size());
-  std::array<char, 1 << 14> piece{};
-  char* in = bytes.data();
-  // A last call without input gives what the converter has held back.
-  for (std::size_t left = bytes.size(), before = 1; before != 0;) {
-    before = left;
-    char* out = piece.data();
-    std::size_t room = piece.size();
-    const bool failed =
-        iconv(opened, left == 0 ? nullptr : &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
-    text.append(piece.data(), out);
-    if (failed) {
-      file.refuse(
-          "line {} is not text in {}: set the option encoding (--encoding), such as WINDOWS-1252 "
-          "for Excel's CSV or UTF-16 for its Unicode Text. Save a workbook as CSV first",
-          line_at_end(text), shown(encoding));
-    }
-    if (text.size() > kMostTableBytes) file.refuse("it has more than the limit of 1 GiB of text");
+  if (!result->is_whole) {
+    file.refuse(
+        "line {} is not text in {}: set the option encoding (--encoding), such as WINDOWS-1252 "
+        "for Excel's CSV or UTF-16 for its Unicode Text. Save a workbook as CSV first",
+        result->last_line(), shown(encoding));
   }
-  return text;
+  if (result->text.size() > kMostTableBytes) {
+    file.refuse("it has more than the limit of 1 GiB of text");
+  }
+  return std::move(result->text);
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -30,8 +30,9 @@ Observation Evaluator::evaluate() const {
 }
 
 void Evaluator::operator()(Progress& progress) const {
-  for (const auto& [name, value] : evaluate())
+  for (const auto& [name, value] : evaluate()) {
     progress.reported().add(options_.prefix + name, value);
+  }
 }
 
 void ValueShift::start(const Progress& progress) const {

@@ -16,10 +16,14 @@ void Progress::advance(std::optional<double> epoch) {
   now_ = {now_.iteration + 1, epoch, steady_seconds() - clock_origin_};
 }
 
-void Progress::add_entry() {
+void Progress::fill_entry() {
   const Observation means = reported_.means();
   if (!has_new_entry()) log_.push_back({now_});
   for (const auto& [name, value] : means) log_.back().values[name] = value;
+}
+
+void Progress::add_entry() {
+  fill_entry();
   reported_.restart();
 }
 

@@ -114,8 +114,9 @@ struct Trainer::Impl {
 
     const ReportScope of_extensions(progress.reported());
     const bool has_evaluated = run_stage(Stage::evaluate);
-    if (log_trigger(progress) || has_evaluated) progress.add_entry();
-    if (run_stage(Stage::react) && progress.has_new_entry()) progress.add_entry();
+    if (log_trigger(progress) || has_evaluated) progress.fill_entry();
+    run_stage(Stage::react);
+    if (progress.has_new_entry()) progress.add_entry();
     run_stage(Stage::show);
     return true;
   }

@@ -135,7 +135,7 @@ TEST_F(Resuming, FromVersion1) {
   EXPECT_FALSE(run.net.out.b.update_enabled());
   const std::vector<LogEntry>& log = run.trainer.run().log();
   ASSERT_EQ(log.size(), 5);
-  EXPECT_NEAR(log.back().values.at("main/loss"), 0.0, 1e-4);
+  EXPECT_NEAR(log.back().values.at("main/loss"), 0.3730201, 1e-4);
 }
 
 struct ResumingAfterFork : Resuming {

@@ -1,3 +1,4 @@
+#include "io/snapshot_file.h"
 #include "support/functions.h"
 #include "support/property.h"
 #include "training/toy_run.h"
@@ -119,7 +120,7 @@ TEST_F(SnapshotFile, RefusesBadKeysOtherFilesAndLaterVersions) {
                  "Serializer", "twice");
   EXPECT_REFUSED(Snapshot().add("a//b", number).save(path()), ValueError, "Serializer", "empty");
   save(path(), Linear(2, 2));
-  EXPECT_REFUSED(Snapshot().load(path()), FileError, "Snapshot::load", "not a snapshot");
+  EXPECT_REFUSED(Snapshot().load(path()), io::DamagedSnapshot, "Snapshot::load", "not a snapshot");
   save_npz(path(), {{"snapshot//version", full({}, 2, int64)}});
   EXPECT_REFUSED(Snapshot().load(path()), FileError, "Snapshot::load", "version 2",
                  "later release");

@@ -56,6 +56,8 @@ class Progress {
  private:
   friend class Trainer;
   void continue_clock();
+  /// `add_entry`, but the means go on.
+  void fill_entry();
 
   Position now_;
   Position before_;

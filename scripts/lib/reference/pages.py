@@ -83,7 +83,10 @@ def page(name: str, headers: dict[Path, list[Entry]]) -> Iterator[str]:
 
 def index(folders: dict[str, dict[Path, list[Entry]]]) -> Iterator[str]:
     yield "# API reference"
-    yield "All names are in the namespace `catena`, and `<catena/catena.h>` includes every header."
+    yield (
+        "All names are in the namespace `catena`. `<catena/training.h>` includes every header, and"
+        "\n`<catena/catena.h>` all but those of `data` and `training`, and `snapshot.h`."
+    )
     for name, headers in folders.items():
         rows = ["| Header | Names |", "| --- | --- |"]
         for path, entries in headers.items():
