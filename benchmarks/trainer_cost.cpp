@@ -79,7 +79,8 @@ void measure_trainer(bool is_static, const ct::Dataset& data, const std::string&
 
 int main() try {
   namespace ct = catena;
-  const ct::TupleDataset data({ct::uniform({bench::kRows, 784}), ct::randint({bench::kRows}, 0, 10)});
+  const ct::TupleDataset data(
+      {ct::uniform({bench::kRows, 784}), ct::randint({bench::kRows}, 0, 10)});
   const auto folder =
       std::filesystem::temp_directory_path() / ("catena_trainer_cost_" + std::to_string(getpid()));
   for (const bool is_static : {false, true}) bench::measure_trainer(is_static, data, folder);

@@ -18,7 +18,7 @@ ct::Table labelled_rows(const ct::Table& table, std::int64_t label) {
   Rows labelled;
   Rows others;
   for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const ct::Cell cell = table.cell(row, label);
+    const ct::TableCell cell = table.cell(row, label);
     (cell.kind == ct::CellKind::missing || std::isinf(cell.number) ? others : labelled)
         .push_back(row);
   }

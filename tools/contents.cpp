@@ -87,7 +87,7 @@ Contents read_contents(const io::Origin& file, const TableOptions& options) {
   }
 }
 
-std::string integer_digits(const Cell& cell) {
+std::string integer_digits(const TableCell& cell) {
   if (cell.kind != CellKind::number) return {};
   std::string_view digits = cell.text.substr(0, cell.text.find_last_not_of(" \t") + 1);
   digits.remove_prefix(std::min(digits.find_first_not_of(" \t+-0"), digits.size()));

@@ -47,7 +47,7 @@ struct Contents {
 Contents read_contents(const io::Origin& file, const TableOptions& options);
 
 /// A cell that is written as an integer, without padding: "-7" for " -007". Otherwise empty.
-std::string integer_digits(const Cell& cell);
+std::string integer_digits(const TableCell& cell);
 
 /// Calls `use` with each element as a T, converting few at a time, since the array may be a view of
 /// a file that is larger than the memory.

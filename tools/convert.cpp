@@ -158,7 +158,7 @@ class Conversion {
     for (const std::int64_t column : columns) {
       names.push_back(table.names()[column]);
       for (std::int64_t row = 0; row < table.rows(); ++row) {
-        const Cell cell = table.cell(row, column);
+        const TableCell cell = table.cell(row, column);
         const std::string digits = integer_digits(cell);
         are_integers &= !digits.empty();
         if (rounded.empty() && !digits.empty() && std::abs(cell.number) >= 0x1p53 &&

@@ -23,7 +23,7 @@ std::string json_number(double value) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-std::string json_cell(const Cell& cell) {
+std::string json_cell(const TableCell& cell) {
   if (cell.kind == CellKind::missing) return "null";
   if (cell.kind == CellKind::text) return json_text(cell.text);
   const std::string digits = integer_digits(cell);

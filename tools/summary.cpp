@@ -135,7 +135,7 @@ Row row_of_column(const Table& table, std::int64_t column) {
   std::int64_t texts = 0;
   std::set<std::string_view> distinct;
   for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const Cell cell = table.cell(row, column);
+    const TableCell cell = table.cell(row, column);
     if (cell.kind == CellKind::missing) ++missing;
     if (cell.kind == CellKind::number) statistics.add(cell.number);
     if (cell.kind != CellKind::text) continue;

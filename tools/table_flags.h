@@ -22,7 +22,10 @@ inline void add_table_flags(CLI::App& command, TableOptions& options) {
   app.add_option("--encoding", options.encoding, "As iconv names it")->capture_default_str();
   add_character_flag(app, "--delimiter", options.delimiter, "Between the fields, or \"tab\"");
   add_character_flag(app, "--decimal", options.decimal, "The decimal point or comma");
-  app.add_flag("--header,!--no-header", options.header, "Whether the first row names the columns");
+  CLI::Option* header = app.add_flag_callback(
+      "--header", [&] { options.header = true; }, "The first row names the columns");
+  app.add_flag_callback("--no-header", [&] { options.header = false; }, "The first row is data")
+      ->excludes(header);
   app.add_option("--skip", options.skip, "How many lines lie above the table");
   app.add_option("--drop-lines", options.drop_lines, "Other lines to leave out: 2,57")
       ->delimiter(',')

@@ -21,7 +21,7 @@ void detail::TableColumn::reserve(std::int64_t rows) {
   ends.reserve(rows);
 }
 
-void detail::TableColumn::push_back(const Cell& cell) {
+void detail::TableColumn::push_back(const TableCell& cell) {
   if (cell.text.size() > std::numeric_limits<std::uint32_t>::max() - texts.size()) {
     fail<ValueError>("Table", "a column holds at most 4 GiB of text");
   }
@@ -71,7 +71,7 @@ detail::TableColumn column_of_numbers(const Array& values) {
 }
 
 /// Exact, where a double is not.
-std::optional<std::int64_t> whole_number_in(const Cell& cell) {
+std::optional<std::int64_t> whole_number_in(const TableCell& cell) {
   if (cell.kind != CellKind::number) return {};
   std::int64_t value = 0;
   const std::string_view text = trimmed(cell.text);
@@ -95,7 +95,7 @@ Array cells_as(const Table& table, const std::vector<std::int64_t>& columns, Dty
   T* out = values.mutable_data<T>();
   for (std::int64_t row = 0; row < table.rows(); ++row) {
     for (const std::int64_t column : columns) {
-      const Cell cell = table.cell(row, column);
+      const TableCell cell = table.cell(row, column);
       if (cell.kind == CellKind::text) refuse_text_cell("Table::to_array", table, row, column);
       if constexpr (std::is_floating_point_v<T>) {
         *out++ = cell.number;
@@ -136,7 +136,7 @@ Table::Table(const Array& values, const std::vector<std::string>& header) {
   set_header(header);
 }
 
-Cell Table::cell(std::int64_t row, std::int64_t column) const {
+TableCell Table::cell(std::int64_t row, std::int64_t column) const {
   tables::check_table_index("Table::cell", "row", row, rows());
   tables::check_table_index("Table::cell", "column", column, columns());
   return (*columns_[column])[row];
@@ -239,7 +239,8 @@ void Table::add_column(const std::string& name, const std::vector<std::string>& 
   for (const std::string& text : texts) {
     const auto number = tables::parse_number(text, '.');
     const CellKind other = text.empty() ? CellKind::missing : CellKind::text;
-    column.push_back(number ? Cell{CellKind::number, number->value, text} : Cell{other, NAN, text});
+    column.push_back(number ? TableCell{CellKind::number, number->value, text}
+                            : TableCell{other, NAN, text});
   }
   append(name, std::move(column));
 }

@@ -12,7 +12,7 @@ namespace catena {
 namespace {
 
 /// A number keeps its leading zeros, but loses the marks that depend on the file.
-std::string category_name(const Cell& cell) {
+std::string category_name(const TableCell& cell) {
   const std::string_view text = tables::trimmed(cell.text);
   if (cell.kind == CellKind::number && text.find_first_not_of("+-0123456789") != text.npos) {
     return fmt::format("{}", cell.number);
@@ -51,7 +51,7 @@ std::vector<std::string> category_names(const Table& table, std::int64_t column,
   }
   std::map<std::string, std::int64_t> counts;
   for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const Cell cell = table.cell(row, column);
+    const TableCell cell = table.cell(row, column);
     if (cell.kind != CellKind::missing) ++counts[category_name(cell)];
   }
   std::vector<CountedName> spellings;
@@ -106,7 +106,7 @@ Categories::Categories(std::string column, std::vector<std::string> names)
   }
 }
 
-int Categories::id(const Cell& cell) const {
+int Categories::id(const TableCell& cell) const {
   if (cell.kind == CellKind::missing) return -1;
   const std::string name = category_name(cell);
   const auto exact = exact_ids_.find(exact_category_key(name));

@@ -11,12 +11,12 @@ namespace catena::detail {
 /// The cells of a column, packed.
 struct TableColumn {
   std::int64_t size() const { return std::ssize(kinds); }
-  Cell operator[](std::int64_t row) const {
+  TableCell operator[](std::int64_t row) const {
     const std::size_t first = row == 0 ? 0 : ends[row - 1];
     return {kinds[row], numbers[row], std::string_view(texts).substr(first, ends[row] - first)};
   }
   void reserve(std::int64_t rows);
-  void push_back(const Cell& cell);
+  void push_back(const TableCell& cell);
 
   std::vector<CellKind> kinds;
   std::vector<double> numbers;

@@ -160,7 +160,7 @@ Array FeatureEncoder::encode(const Table& table) const {
     for (std::int64_t row = 0; row < table.rows(); ++row) {
       for (std::size_t i = 0; i < features_.size(); ++i) {
         const Feature& feature = features_[i];
-        const Cell cell = table.cell(row, places[i]);
+        const TableCell cell = table.cell(row, places[i]);
         bool is_missing = cell.kind == CellKind::missing;
         if (feature.categories.size() > 0) {
           if (const int id = feature.categories.id(cell); id >= 0) out[id] = 1;

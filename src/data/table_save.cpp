@@ -30,11 +30,11 @@ struct TableWriter {
   }
 
   void add_text(std::string_view text) {
-    add_field(is_formula(text) ? "'" + std::string(text) : text);
+    add_field(is_formula(text) ? std::string(1, '\'').append(text) : text);
   }
 
   /// Keeps the spelling, and with it leading zeros and long ids, wherever it will be read rightly.
-  void add_number(const Cell& cell, char own_decimal) {
+  void add_number(const TableCell& cell, char own_decimal) {
     std::string text(trimmed(cell.text));
     if (own_decimal != decimal) {
       for (char& byte : text)
@@ -57,7 +57,7 @@ struct TableWriter {
     // Readers pass over an empty row.
     const bool is_blank = std::ranges::all_of(columns, is_empty);
     for (const auto& column : columns) {
-      const Cell cell = (*column)[row];
+      const TableCell cell = (*column)[row];
       if (cell.kind == CellKind::number) {
         add_number(cell, column->decimal);
       } else {

@@ -45,7 +45,7 @@ ColumnSurvey::ColumnSurvey(const Table& table, std::int64_t column) {
   std::unordered_set<std::string_view> texts;
   bool all_whole = true;
   for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const Cell cell = table.cell(row, column);
+    const TableCell cell = table.cell(row, column);
     if (cell.kind == CellKind::number) {
       ++numbers;
       values.insert(cell.number);

@@ -17,20 +17,6 @@ namespace {
 
 constexpr std::int64_t kIterationsInPlaceOfEpoch = 100;
 
-/// A part of a snapshot, as an object that a Snapshot can refer to.
-struct StateParts {
-  void serialize(Serializer& state) const {
-    for (const auto& list : lists) list(state);
-  }
-  std::vector<std::function<void(Serializer&)>> lists;
-};
-
-struct ScheduledExtension {
-  Extension extension;
-  /// Without one it runs at every update.
-  std::optional<Trigger> trigger;
-};
-
 /// Numbers only the objects that have state, so that a resumed run may add or drop the others.
 template <class T>
 void serialize_if_stateful(const Serializer& state, T& object, int& count) {
@@ -43,6 +29,20 @@ void serialize_if_stateful(const Serializer& state, T& object, int& count) {
 }  // namespace
 
 struct Trainer::Impl {
+  /// A part of a snapshot, as an object that a Snapshot can refer to.
+  struct StateParts {
+    void serialize(Serializer& state) const {
+      for (const auto& list : lists) list(state);
+    }
+    std::vector<std::function<void(Serializer&)>> lists;
+  };
+
+  struct ScheduledExtension {
+    Extension extension;
+    /// Without one it runs at every update.
+    std::optional<Trigger> trigger;
+  };
+
   Impl(Iterator* given_batches, BatchFunction given_updater, TrainerOptions given_options)
       : batches(given_batches),
         updater(std::move(given_updater)),

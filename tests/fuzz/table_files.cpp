@@ -38,7 +38,7 @@ void read_any_table(const std::string& path) {
       throw std::logic_error("the lines are out of order");
     }
     for (std::int64_t column = 0; column < table.columns(); ++column) {
-      const Cell cell = table.cell(row, column);
+      const TableCell cell = table.cell(row, column);
       if ((cell.kind == CellKind::number) == std::isnan(cell.number)) {
         throw std::logic_error("a cell's number does not fit its kind");
       }

@@ -22,7 +22,7 @@ struct TableAccess;
 enum class CellKind : std::uint8_t { missing, number, text };
 
 /// One field of a Table.
-struct Cell {
+struct TableCell {
   CellKind kind;
   /// NaN unless it is a number.
   double number;
@@ -42,7 +42,7 @@ class Table {
   std::int64_t rows() const { return std::ssize(lines_); }
   std::int64_t columns() const { return std::ssize(columns_); }
   /// Throws IndexError.
-  Cell cell(std::int64_t row, std::int64_t column) const;
+  TableCell cell(std::int64_t row, std::int64_t column) const;
 
   /// The header's fields. It is empty if there is none.
   const std::vector<std::string>& header() const { return header_; }

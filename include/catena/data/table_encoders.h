@@ -42,7 +42,7 @@ class Categories {
 
   /// The cell's id, or that of the only name that differs in spelling alone. Otherwise -1, which
   /// the losses ignore.
-  int id(const Cell& cell) const;
+  int id(const TableCell& cell) const;
   /// The id in each row, as int32.
   Array encode(const Table& table) const;
   /// The names of the ids. Throws IndexError.

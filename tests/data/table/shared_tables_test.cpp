@@ -9,7 +9,7 @@
 namespace catena::test {
 namespace {
 
-nlohmann::json cell_as_json(const Cell& cell) {
+nlohmann::json cell_as_json(const TableCell& cell) {
   if (cell.kind == CellKind::missing) return nullptr;
   if (cell.kind == CellKind::text) return cell.text;
   return std::isinf(cell.number) ? nlohmann::json("inf") : nlohmann::json(cell.number);

@@ -23,7 +23,7 @@ class TableFiles : public ScratchTest {
     for (std::int64_t row = 0; row < table.rows(); ++row) {
       if (!text.empty()) text.replace(text.size() - 1, 1, " / ");
       for (std::int64_t column = 0; column < table.columns(); ++column) {
-        const Cell cell = table.cell(row, column);
+        const TableCell cell = table.cell(row, column);
         text += cell.kind == CellKind::missing  ? "_|"
                 : cell.kind == CellKind::number ? fmt::format("{}|", cell.number)
                                                 : fmt::format("'{}'|", cell.text);
