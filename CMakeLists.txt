@@ -5,7 +5,7 @@ project(catena VERSION 0.1.0 LANGUAGES CXX
 option(CATENA_ONEDNN "Use oneDNN for large products and convolutions" ON)
 option(CATENA_CUDA "Build the CUDA module, if the toolkit and cuDNN are there" ON)
 option(CATENA_OPENMP "Run large operations on several threads" ON)
-option(CATENA_COMMAND "Build the catena command" ${PROJECT_IS_TOP_LEVEL})
+option(CATENA_COMMAND "Build the commands catena and catena-dnc" ${PROJECT_IS_TOP_LEVEL})
 option(CATENA_INSTALL "Let cmake --install install Catena" ${PROJECT_IS_TOP_LEVEL})
 option(CATENA_TESTS "Build the tests, examples, benchmarks and conformance runner" OFF)
 option(CATENA_WERROR "Treat compiler warnings as errors" OFF)
@@ -48,7 +48,7 @@ endif()
 
 # The module is loaded, not linked, so nothing else builds it for a program's --device.
 if(TARGET catena_cuda AND PROJECT_IS_TOP_LEVEL)
-  foreach(program catena_command dnc_copy fashion_mnist tabular bench conformance)
+  foreach(program catena_command catena_dnc bench conformance ${catena_examples})
     if(TARGET ${program})
       add_dependencies(${program} catena_cuda)
     endif()

@@ -14,6 +14,7 @@ std::span<const Workload> all_workloads() {
       Workload{.name = "ops", .make = ops, .scales = true},
       Workload{.name = "mlp", .make = mlp},
       Workload{.name = "dnc", .make = dnc, .scales = true},
+      Workload{.name = "dnc_link", .make = dnc_link, .scales = true},
       Workload{.name = "dnc_small", .make = dnc_small, .scales = true},
       Workload{.name = "tree", .make = tree, .has_plan = false},
       Workload{.name = "pinn", .make = pinn},

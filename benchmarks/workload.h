@@ -74,6 +74,7 @@ const Workload& find_workload(std::string_view name);
 Cases ops(const Settings& settings);
 Cases mlp(const Settings& settings);
 Cases dnc(const Settings& settings);
+Cases dnc_link(const Settings& settings);
 Cases dnc_small(const Settings& settings);
 Cases tree(const Settings& settings);
 Cases pinn(const Settings& settings);

@@ -17,9 +17,9 @@ endif()
 
 if(TARGET catena_command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_property(TARGET catena_command APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
-  set_target_properties(catena_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS catena_command)
+  set_property(TARGET catena_command catena_dnc APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  set_target_properties(catena_command catena_dnc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS catena_command catena_dnc)
 endif()
 
 # What a program must link beside a static Catena. For a shared one the list is empty.

@@ -4,32 +4,35 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
-foreach(name dnc_copy fashion_mnist tabular)
+find_package(nlohmann_json REQUIRED)
+
+# The library does the work, and CLI11 takes long to optimise.
+add_compile_options(-O0)
+add_library(example_program STATIC program.cpp)
+target_link_libraries(example_program PUBLIC catena PRIVATE CLI11::CLI11)
+
+set(names fashion_mnist gpt maml pinn ptb resnet sentiment vae)
+foreach(name IN LISTS names)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE catena CLI11::CLI11)
-  # The library does the work, and CLI11 takes long to optimise.
-  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE example_program)
 endforeach()
 
-find_package(nlohmann_json REQUIRED)
-target_sources(tabular PRIVATE tabular_model.cpp tabular_train.cpp)
+add_executable(tabular tabular.cpp tabular_model.cpp tabular_train.cpp)
 target_include_directories(tabular PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(tabular PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(tabular PRIVATE catena CLI11::CLI11 nlohmann_json::nlohmann_json)
+set(catena_examples ${names} tabular PARENT_SCOPE)
 
 # A sanitizer build makes the test programs only.
 if(CATENA_SANITIZE)
   return()
 endif()
 
-function(add_example_test name expected_output)
-  add_test(NAME examples.${name} COMMAND ${ARGN})
-  set_tests_properties(examples.${name} PROPERTIES PASS_REGULAR_EXPRESSION ${expected_output})
-endfunction()
-
-add_example_test(dnc_copy "{\"bit_accuracy\": 0\\.[0-9]+,[^\n]*}\n$" dnc_copy --updates 3 --attempts 2)
-add_example_test(missing_data "absent: there is no such folder.*--data" fashion_mnist --data absent)
-add_test(NAME examples.tabular COMMAND python3 -B ${PROJECT_SOURCE_DIR}/tests/examples/test_tabular.py
-                                       $<TARGET_FILE:tabular>)
+foreach(name catena_dnc examples tabular)
+  add_test(NAME programs.${name} COMMAND python3 -B ${PROJECT_SOURCE_DIR}/tests/programs/test_${name}.py
+                                         ${PROJECT_BINARY_DIR}/bin)
+endforeach()
 if(EXISTS /usr/share/datasets/fashion-mnist)
-  add_example_test(fashion_mnist "{\"test_accuracy\": 0\\.8[0-9]+,[^\n]*}\n$" fashion_mnist --epochs 1)
+  add_test(NAME programs.fashion_mnist COMMAND fashion_mnist --epochs 1)
+  set_tests_properties(programs.fashion_mnist PROPERTIES PASS_REGULAR_EXPRESSION
+                                                         "\"test_accuracy\": 0\\.8[0-9]*}\n$")
 endif()

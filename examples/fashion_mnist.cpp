@@ -1,16 +1,13 @@
 // Trains a classifier on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017), or on any images that come
 // as MNIST's four IDX files. The schedule is fixed, and the test set is used once, at the end.
 
-#include <catena/training.h>
-
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
 #include <string>
 
-namespace ct = catena;
+#include "program.h"
 
 namespace {
 
@@ -21,11 +18,7 @@ constexpr double kWarmUp = 0.15;
 struct Flags {
   std::string model = "mlp";
   std::string data = "/usr/share/datasets/fashion-mnist";
-  std::string out = "result";
-  std::string device = "cpu";
-  std::uint32_t seed = 0;
   int epochs = 0;
-  bool resume = false;
 };
 
 ct::DatasetPair read_datasets(const std::string& folder) try {
@@ -88,7 +81,8 @@ ct::Sequential make_model(const std::string& kind, const ct::Dataset& data) {
 }
 
 /// Returns the seconds that it took.
-double train(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data, const Flags& flags) {
+double train(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data, const Flags& flags,
+             const Program& program) {
   const double updates = std::ceil(1.0 * data.size() * flags.epochs / kBatchSize);
   const double peak_rate = flags.model == "mlp" ? 2e-3 : 3e-3;
   ct::Adam adam(model);
@@ -100,13 +94,9 @@ double train(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data, con
       [&](const ct::Variable& x, const ct::Variable& t) { adam.minimize(model(x, t)); });
 
   ct::SerialIterator batches(data, kBatchSize);
-  ct::Trainer trainer(batches, step, {.stop = ct::epochs(flags.epochs), .out = flags.out});
+  ct::Trainer trainer(batches, step, {.stop = ct::epochs(flags.epochs), .out = program.out()});
   trainer.keep("main", adam);
-  trainer.extend(ct::FailOnNonNumber(model));
-  trainer.extend(ct::PrintReport());
-  trainer.extend(ct::ProgressBar());
-  if (flags.resume && !trainer.resume()) std::puts("There is no snapshot, so it starts afresh");
-  return trainer.run().now().elapsed_time;
+  return program.train(trainer);
 }
 
 double test(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data) {
@@ -117,32 +107,19 @@ double test(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  CLI::App app("Trains a classifier on Fashion-MNIST, or on other images in MNIST's IDX files.");
+int main(int argc, char** argv) {
   Flags flags;
-  app.add_option("--epochs", flags.epochs, "Passes over the data; by default 10 (mlp) or 5 (cnn)")
-      ->check(CLI::Range(1, 1'000'000));
-  app.add_flag("--resume", flags.resume, "Go on from the newest snapshot in OUT");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--model", flags.model, "The network")->check(CLI::IsMember({"mlp", "cnn"}));
-  app.add_option("--data", flags.data, "The folder of the four IDX files, gzipped or not");
-  app.add_option("--out", flags.out, "The folder of the log, report.html and the snapshots");
-  app.add_option("--seed", flags.seed, "The seed of the weights, the images' order and dropout");
-  app.add_option("--device", flags.device, "Where to train: cpu, cuda or cuda:N");
-  CLI11_PARSE(app, argc, argv);
-  if (flags.epochs == 0) flags.epochs = flags.model == "mlp" ? 10 : 5;
-
-  const auto there = ct::using_device(flags.device);
-  ct::synchronize();  // refuses a missing device before any file is read
-  const auto [training, testing] = read_datasets(flags.data);
-
-  ct::seed(flags.seed);
-  ct::Classifier model(make_model(flags.model, training));
-  std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
-  const double seconds = train(model, training, flags);
-  std::printf("{\"test_accuracy\": %.6f, \"model\": \"%s\", \"epochs\": %d, \"seconds\": %.1f}\n",
-              test(model, testing), flags.model.c_str(), flags.epochs, seconds);
-} catch (const ct::Error& error) {
-  std::fprintf(stderr, "fashion_mnist: %s\n", error.what());
-  return 1;
+  Program program("Trains a classifier on Fashion-MNIST, or on other images in MNIST's IDX files.");
+  program.option("--model", flags.model, "The network", {"mlp", "cnn"});
+  program.option("--epochs", flags.epochs, "Passes over the data; 0 for 10 (mlp) or 5 (cnn)", 0);
+  program.option("--data", flags.data, "The folder of the four IDX files, gzipped or not");
+  return program.main(argc, argv, [&] {
+    if (flags.epochs == 0) flags.epochs = flags.model == "mlp" ? 10 : 5;
+    const auto [training, testing] = read_datasets(flags.data);
+    ct::Classifier model(make_model(flags.model, training));
+    std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
+    const double seconds = train(model, training, flags, program);
+    print_results(
+        {{"test_accuracy", test(model, testing)}, {"epochs", flags.epochs}, {"seconds", seconds}});
+  });
 }

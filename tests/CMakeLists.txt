@@ -70,7 +70,7 @@ function(add_test_program folder)
   add_dependencies(tests ${name}_test)
 
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 --gtest_filter=${filter})
-  if(NOT CATENA_SANITIZE AND folder MATCHES "^(backends/cpu|kernels|plan|array|static_graph|conformance)")
+  if(NOT CATENA_SANITIZE AND folder MATCHES "^(backends/cpu|kernels|plan|array|static_graph|conformance|models)")
     foreach(isa avx2 baseline)
       if(NOT TARGET catena_${isa})
         continue()

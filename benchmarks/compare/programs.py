@@ -16,9 +16,11 @@ from typing import Any
 PEERS = Path(__file__).resolve().parents[1] / "peers"
 
 # Any other workload is faster on every core.
-TRY_ONE_THREAD = ("ops", "dnc_small", "tree", "pinn", "dnc")
-LIBTORCH_WORKLOADS = ("ops", "mlp", "dnc", "dnc_small", "tree", "pinn")
+TRY_ONE_THREAD = ("ops", "dnc_small", "tree", "pinn", "dnc", "dnc_link")
+LIBTORCH_WORKLOADS = ("ops", "mlp", "dnc", "dnc_link", "dnc_small", "tree", "pinn")
 ONEDNN_WORKLOADS = ("mlp", "lstm", "gpt")
+# What the peers run beside a workload that only Catena has.
+PEERS_NAMES = {"dnc_link": "dnc"}
 
 AVX2_CAP = {
     "CATENA_ISA": "avx2",
@@ -158,8 +160,11 @@ def environment(cap_at_avx2: bool) -> dict[str, str]:
 
 
 def run(command: list[str], budget: float, cap_at_avx2: bool) -> list[Line]:
+    workload = command[-1]
+    is_catena = any(word.endswith("bin/bench") for word in command)
+    name = workload if is_catena else PEERS_NAMES.get(workload, workload)
     done = subprocess.run(
-        [*command, "--budget", str(budget)],
+        [*command[:-1], name, "--budget", str(budget)],
         env=environment(cap_at_avx2),
         stdout=subprocess.PIPE,
         text=True,
@@ -167,4 +172,4 @@ def run(command: list[str], budget: float, cap_at_avx2: bool) -> list[Line]:
     lines = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
     if not lines:
         sys.exit(f"No result (exit status {done.returncode}) from: {' '.join(command)}")
-    return lines
+    return lines if name == workload else [dict(line, workload=workload) for line in lines]

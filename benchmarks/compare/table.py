@@ -31,19 +31,22 @@ STATIC_TARGETS = {
     "dnc_small": 2,
     "pinn": 2,
     "dnc": 2,
+    "dnc_link": 4,
     "mlp": 1.2,
     "resnet18": 1.15,
     "lstm": 1.15,
     "gpt": 1.2,
 }
-STATIC_GPU_TARGETS = dict.fromkeys(STATIC_TARGETS, 1.5) | dict.fromkeys(LARGE_WORKLOADS, 1.05)
+STATIC_GPU_TARGETS = (
+    dict.fromkeys(STATIC_TARGETS, 1.5) | dict.fromkeys(LARGE_WORKLOADS, 1.05) | {"dnc_link": 3}
+)
 READY_SECONDS_TARGET = 0.3
 # Of the bytes a second of a copy on the device.
 BANDWIDTH_TARGET = 0.85
 MEMORY_TARGET = 0.7
 
 # These losses move so little that only a finer check tells two models apart.
-FINE_CHECKS = ("tree", "dnc", "dnc_small", "lstm")
+FINE_CHECKS = ("tree", "dnc", "dnc_link", "dnc_small", "lstm")
 
 
 def grouped(lines: Iterable[Line], *keys: str) -> list[list[Line]]:

@@ -1,7 +1,10 @@
-// The Differentiable Neural Computer on the copy task, written with the general functions alone.
+// The Differentiable Neural Computer on the copy task, written with the general functions alone,
+// and as `dnc_link` with the library's own.
 
 #include <catena/catena.h>
 
+#include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -83,7 +86,8 @@ class Computer : public ct::Link {
         off_diagonal_(1 - ct::eye(size.slots)) {}
 
   /// The logits of the last `length` time steps, one above the other.
-  Variable operator()(const Variables& inputs) const {
+  Variable operator()(const Variable& sequence) const {
+    const Variables inputs = separate(sequence);
     State state = initial_;
     Variables hs;
     Variables reads;
@@ -155,6 +159,46 @@ class Computer : public ct::Link {
   ct::Array off_diagonal_;
 };
 
+/// The same model. Its weights are drawn as a Computer's, and put in the library's order.
+class LibraryComputer : public ct::Link {
+ public:
+  LibraryComputer(Weights& weights, const Size& size)
+      : size_(size),
+        dnc_(add("dnc", ct::DNC(kBits + 1, kBits,
+                                {.hidden_size = size.hidden, .memory_width = size.width}))),
+        initial_(dnc_.initial_state(size.batch, size.slots)) {
+    std::map<std::string, ct::Array> drawn;
+    for (const auto& [name, param] : Computer(weights, size).namedparams()) {
+      drawn[name] = param.array();
+    }
+    const std::int64_t w = size.width;
+    const auto rows = [&](std::int64_t first, std::int64_t count) {
+      return drawn["/interface/W"][ct::slice(first, first + count)];
+    };
+    const std::map<std::string, ct::Array> own{
+        {"/controller/0/upward/W", drawn["/lstm/upward/W"]},
+        {"/controller/0/upward/b", drawn["/lstm/upward/b"]},
+        {"/controller/0/lateral/W", drawn["/lstm/lateral/W"]},
+        {"/interface/W",
+         ct::concatenate({rows(0, w), rows(4 * w + 3, 1), rows(w, w), rows(4 * w + 4, 1),
+                          rows(3 * w, w), rows(2 * w, w), rows(4 * w, 3), rows(4 * w + 5, 3)})},
+        {"/interface/b", drawn["/interface/b"]},
+        {"/output/W", drawn["/out/W"]},
+        {"/output/b", drawn["/out/b"]}};
+    for (const auto& [name, param] : dnc_.namedparams()) param.array().assign(own.at(name));
+  }
+
+  Variable operator()(const Variable& inputs) const {
+    return dnc_(initial_, inputs).y[ct::slice(size_.length + 1)].reshape({-1, kBits});
+  }
+
+ private:
+  Size size_;
+  ct::DNC& dnc_;
+  ct::DNCState initial_;
+};
+
+template <class Net>
 class Training {
  public:
   explicit Training(const Size& size) : net_(weights_, size) {
@@ -166,7 +210,7 @@ class Training {
   }
 
   Variable step(const Variables& batch) {
-    return rmsprop_.minimize(sigmoid_cross_entropy(net_(separate(batch[0])), batch[1]));
+    return rmsprop_.minimize(sigmoid_cross_entropy(net_(batch[0]), batch[1]));
   }
 
   /// Inputs and targets.
@@ -174,22 +218,28 @@ class Training {
 
  private:
   Weights weights_;
-  Computer net_;
+  Net net_;
   ct::RMSprop rmsprop_{net_, {.lr = 1e-4}};
 };
+
+Size large(const Settings& settings) {
+  return {.hidden = 100, .slots = 128, .width = 20, .batch = 20, .length = 20 * settings.scale};
+}
 
 }  // namespace
 
 Cases dnc(const Settings& settings) {
-  const Size size{
-      .hidden = 100, .slots = 128, .width = 20, .batch = 20, .length = 20 * settings.scale};
-  return {case_of<Training>(settings, size)};
+  return {case_of<Training<Computer>>(settings, large(settings))};
+}
+
+Cases dnc_link(const Settings& settings) {
+  return {case_of<Training<LibraryComputer>>(settings, large(settings))};
 }
 
 Cases dnc_small(const Settings& settings) {
   const Size size{
       .hidden = 64, .slots = 16, .width = 16, .batch = 1, .length = 10 * settings.scale};
-  return {case_of<Training>(settings, size)};
+  return {case_of<Training<Computer>>(settings, size)};
 }
 
 }  // namespace bench

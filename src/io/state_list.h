@@ -61,6 +61,9 @@ struct detail::StateList {
   std::set<std::string> keys;
 };
 
+/// As for an Array. A load makes the variable a constant.
+void serialize_constant(const Serializer& serializer, const std::string& key, Variable& value);
+
 /// What a Serializer does with a Link.
 void serialize_link(const Serializer& serializer, const std::string& key,
                     const std::shared_ptr<detail::LinkMembers>& link);

@@ -99,6 +99,17 @@ void Serializer::operator()(const std::string& key, Array& value) {
                            }});
 }
 
+void serialize_constant(const Serializer& serializer, const std::string& key, Variable& value) {
+  const std::string whole = detail::StateList::claim(serializer, key);
+  const auto read = [whole, &value](SavedValues& saved) -> Commit {
+    const Array found = saved.take(whole);
+    const Device device = value.defined() ? value.device() : config().device;
+    return [&value, loaded = found.defined() ? found.to(device) : found] { value = loaded; };
+  };
+  detail::StateList::of(serializer)
+      .others.push_back({[whole, &value](NamedArrays& out) { out[whole] = value.array(); }, read});
+}
+
 void Serializer::bounded(const std::string& key, std::int64_t& value, std::int64_t least,
                          std::int64_t most) {
   const std::string whole = detail::StateList::claim(*this, key);

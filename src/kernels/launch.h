@@ -323,6 +323,19 @@ struct Ctc {
   bool operator==(const Ctc&) const = default;
 };
 
+/// One step of the DNC's memory. A state is the memory as (batch, width, rows), the usage, the
+/// write and read weights and, with links, the precedence and the links. All operands are
+/// contiguous, not empty, and float32 or float64. dnc::Layout has the sizes of the interface, the
+/// notes and the room.
+struct MemoryAccess {
+  /// (interface, old state) -> (new state, notes, read vectors), or for the gradient (interface,
+  /// old state, new state, notes, the gradients of the new state and the read vectors) -> (those of
+  /// the old state and the interface, room).
+  bool is_gradient;
+  bool has_links, masks, deallocates, sharpens;
+  bool operator==(const MemoryAccess&) const = default;
+};
+
 /// Entry i of a sparse matrix lies at `rows[i]` and `columns[i]`, which are int64 and in range, or
 /// if its row is negative nowhere. All are contiguous, and inputs have one float dtype.
 struct SparseProduct {
@@ -359,14 +372,16 @@ struct MapMany {
 
 }  // namespace primitive
 
-using Primitive = std::variant<
-    primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan, primitive::Argsort,
-    primitive::Gather, primitive::Scatter, primitive::Concat, primitive::Gemm, primitive::Unfold,
-    primitive::FoldWindows, primitive::MaxPool, primitive::Random, primitive::Transfer,
-    primitive::Softmax, primitive::Convolution, primitive::AveragePool, primitive::BatchNorm,
-    primitive::MapMany, primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
-    primitive::SparseProduct, primitive::LayerNorm, primitive::Attention, primitive::Ctc,
-    primitive::PoolRegions, primitive::PackFactor, primitive::PackedProduct>;
+using Primitive =
+    std::variant<primitive::Map, primitive::Reduce, primitive::ArgReduce, primitive::Scan,
+                 primitive::Argsort, primitive::Gather, primitive::Scatter, primitive::Concat,
+                 primitive::Gemm, primitive::Unfold, primitive::FoldWindows, primitive::MaxPool,
+                 primitive::Random, primitive::Transfer, primitive::Softmax, primitive::Convolution,
+                 primitive::AveragePool, primitive::BatchNorm, primitive::MapMany,
+                 primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
+                 primitive::SparseProduct, primitive::LayerNorm, primitive::Attention,
+                 primitive::Ctc, primitive::PoolRegions, primitive::PackFactor,
+                 primitive::PackedProduct, primitive::MemoryAccess>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

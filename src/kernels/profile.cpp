@@ -35,7 +35,8 @@ constexpr std::array kPrimitiveNames{"map",
                                      "ctc",
                                      "pool_regions",
                                      "pack_factor",
-                                     "packed_product"};
+                                     "packed_product",
+                                     "memory_access"};
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::int64_t distinct_bytes(const View& view) {

@@ -11,61 +11,56 @@
 namespace catena::dnc {
 namespace {
 
-/// Added to both squared norms, which keeps the cosine smooth at an empty row.
-constexpr double kCosineEps = 1e-6;
+/// The controller's instructions, before any activation.
+class Interface {
+ public:
+  Interface(Variable values, const DNCOptions& options)
+      : at(layout_for(options)), values_(std::move(values)) {}
 
-/// The controller's instructions. All but the erase vector are as they were before any activation.
-struct Interface {
-  Variable read_keys;        // (batch, heads, width)
-  Variable read_strengths;   // (batch, heads, 1)
-  Variable write_key;        // (batch, 1, width)
-  Variable write_strength;   // (batch, 1, 1)
-  Variable erase;            // (batch, 1, width)
-  Variable write_vector;     // (batch, 1, width)
-  Variable free_gates;       // (batch, heads, 1)
-  Variable allocation_gate;  // (batch, 1, 1)
-  Variable write_gate;       // (batch, 1, 1)
-  Variable read_modes;       // (batch, heads, 3)
+  /// (batch, count, length), from `first` on.
+  Variable part(Size first, Size count, Size length) const {
+    return values_[{slice(), slice(first, first + count * length)}].reshape(
+        {values_.shape()[0], count, length});
+  }
+
+  Layout at;
+
+ private:
+  Variable values_;
 };
 
-Interface cut(const Variable& interface, std::int64_t heads, std::int64_t width) {
-  std::vector<std::int64_t> ends{heads * width, heads, width, 1, width, width, heads, 1, 1};
-  for (std::size_t i = 1; i < ends.size(); ++i) ends[i] += ends[i - 1];
-  const Variables parts = split_axis(expand_dims(interface, 1), ends, 2);
-  const auto by_head = [&](const Variable& part) {
-    return heads == 1 ? part : part.reshape({part.shape()[0], heads, part.shape()[2] / heads});
-  };
-  return {by_head(parts[0]), by_head(parts[1]), parts[2], parts[3], sigmoid(parts[4]),
-          parts[5],          by_head(parts[6]), parts[7], parts[8], by_head(parts[9])};
-}
-
 /// For each key, weights over the rows by their cosine with it: (batch, keys, rows).
-Variable look_up(const Variable& memory, const Variable& keys, const Variable& strengths) {
+Variable weigh_by_content(const Variable& memory, const Variable& keys, const Variable& strengths,
+                          const Variable& masks) {
   static const auto per_key = fuse("dnc_key_scale", [](Expr strength, Expr squared_norm) {
-    return (1 + softplus(strength)) * rsqrt(squared_norm + kCosineEps);
+    return (1 + softplus(strength)) * rsqrt(squared_norm + kEps);
   });
   static const auto score = fuse("dnc_similarity", [](Expr dot, Expr scale, Expr squared_norm) {
-    return dot * scale * rsqrt(squared_norm + kCosineEps);
+    return dot * scale * rsqrt(squared_norm + kEps);
   });
+  static const auto squared_mask = fuse(
+      "dnc_mask", [](Expr mask) { return square(kLeastMask + (1 - kLeastMask) * sigmoid(mask)); });
   // The square of an ordinary row overflows float16, and the epsilon underflows.
-  if (memory.dtype() == float16) {
-    return cast(look_up(cast(memory, float32), cast(keys, float32), cast(strengths, float32)),
-                float16);
-  }
-  return softmax(score(matmul(keys, memory, {.transb = true}),
-                       per_key(strengths, sum(square(keys), 2, {.keepdims = true})),
-                       expand_dims(sum(square(memory), 2), 1)),
-                 2);
+  const auto wide = [](const Variable& x) { return x.dtype() == float16 ? cast(x, float32) : x; };
+  const Variable rows = wide(memory);
+  const Variable key = wide(keys);
+  const Variable mask = masks.defined() ? squared_mask(wide(masks)) : masks;
+  const Variable masked = mask.defined() ? mask * key : key;
+  const Variable row_norms = mask.defined() ? matmul(mask, square(rows), {.transb = true})
+                                            : expand_dims(sum(square(rows), 2), 1);
+  const Variable weights =
+      softmax(score(matmul(masked, rows, {.transb = true}),
+                    per_key(wide(strengths), sum(masked * key, 2, {.keepdims = true})), row_norms),
+              2);
+  return memory.dtype() == float16 ? cast(weights, float16) : weights;
 }
 
-Variable next_usage(const DNCState& state, const Variable& free_gates) {
-  static const auto unfreed =
-      fuse("dnc_retention", [](Expr gate, Expr read) { return 1 - sigmoid(gate) * read; });
-  static const auto usage =
-      fuse("dnc_usage", [](Expr u, Expr w, Expr keep) { return (u + w - u * w) * keep; });
-  const Variable by_head = unfreed(free_gates, state.read_weights);
-  return usage(state.usage, state.write_weights,
-               by_head.shape()[1] == 1 ? squeeze(by_head, 1) : prod(by_head, 1));
+/// Makes `count` look-ups, from number `first` on.
+Variable look_up(const Variable& memory, const Interface& in, Size first, Size count) {
+  const Layout& at = in.at;
+  return weigh_by_content(memory, in.part(at.key(first), count, at.width),
+                          in.part(at.strength(first), count, 1),
+                          at.masks != 0 ? in.part(at.mask(first), count, at.width) : Variable());
 }
 
 /// Weights that favour the least used row, the first among equals.
@@ -78,7 +73,11 @@ Variable allocate_rows(const Variable& usage) {
                             usage.shape()[1]);
 }
 
-void write(DNCState& state, const Interface& interface) {
+void write(DNCState& state, const Interface& in) {
+  static const auto unfreed =
+      fuse("dnc_retention", [](Expr gate, Expr read) { return 1 - sigmoid(gate) * read; });
+  static const auto usage =
+      fuse("dnc_usage", [](Expr u, Expr w, Expr keep) { return (u + w - u * w) * keep; });
   static const auto weights =
       fuse("dnc_write_weights", [](Expr gate, Expr mix, Expr allocation, Expr content) {
         return sigmoid(gate) * (content + sigmoid(mix) * (allocation - content));
@@ -86,48 +85,70 @@ void write(DNCState& state, const Interface& interface) {
   static const auto written = fuse("dnc_write", [](Expr m, Expr w, Expr erase, Expr vector) {
     return m + w * (vector - m * erase);
   });
+
+  const Layout& at = in.at;
+  const Variable by_head = unfreed(in.part(at.free_gate(0), at.heads, 1), state.read_weights);
+  const Variable retention = at.heads == 1 ? squeeze(by_head, 1) : prod(by_head, 1);
+  state.usage = usage(state.usage, state.write_weights, retention);
+  state.write_weights = squeeze(
+      weights(in.part(at.write_gate(), 1, 1), in.part(at.allocation_gate(), 1, 1),
+              expand_dims(allocate_rows(state.usage), 1), look_up(state.memory, in, at.heads, 1)),
+      1);
+  state.memory =
+      written(at.deallocates != 0 ? state.memory * expand_dims(retention, 2) : state.memory,
+              expand_dims(state.write_weights, 2), sigmoid(in.part(at.erase(), 1, at.width)),
+              in.part(at.vector(), 1, at.width));
+}
+
+Followed follow_dense_links(DNCState& state) {
   static const auto linked =
       fuse("dnc_links", [](Expr link, Expr wi, Expr wj, Expr pj, Expr diagonal) {
         return where(diagonal, 0, (1 - wi - wj) * link + wi * pj);
       });
-  static const auto preceding =
-      fuse("dnc_precedence", [](Expr p, Expr w, Expr total) { return (1 - total) * p + w; });
-
-  state.usage = next_usage(state, interface.free_gates);
-  const Variable row = weights(
-      interface.write_gate, interface.allocation_gate, expand_dims(allocate_rows(state.usage), 1),
-      look_up(state.memory, interface.write_key, interface.write_strength));
-  state.write_weights = squeeze(row, 1);
-  const Variable column = expand_dims(state.write_weights, 2);
-  state.memory = written(state.memory, column, interface.erase, interface.write_vector);
-  state.links = linked(state.links, column, row, expand_dims(state.precedence, 1),
-                       eye(row.shape()[2], row.dtype(), row.device()));
-  state.precedence = preceding(state.precedence, state.write_weights, sum(row, 2));
+  const Variable& w = state.write_weights;
+  state.links = linked(state.links, expand_dims(w, 2), expand_dims(w, 1),
+                       expand_dims(state.precedence, 1), eye(w.shape()[1], w.dtype(), w.device()));
+  return {matmul(state.read_weights, state.links),
+          matmul(state.read_weights, state.links, {.transb = true})};
 }
 
-void read(DNCState& state, const Interface& interface) {
-  static const auto mix = fuse(
-      "dnc_read_weights", [](Expr a, Expr backward, Expr b, Expr content, Expr c, Expr forward) {
-        return a * backward + b * content + c * forward;
+Variable sharpened(const Variable& weights, const Variable& sharpness) {
+  static const auto score = fuse("dnc_sharpen", [](Expr weight, Expr power) {
+    return (1 + softplus(power)) * log(where(weight <= 0, 0, weight) + kEps);
+  });
+  return softmax(score(weights, sharpness), 2);
+}
+
+/// Moves the links and the precedence on, and returns the new read weights.
+Variable mix_with_links(DNCState& state, const Interface& in, const Variable& content,
+                        const DNCOptions& options) {
+  static const auto preceding =
+      fuse("dnc_precedence", [](Expr p, Expr w, Expr total) { return (1 - total) * p + w; });
+  static const auto mix =
+      fuse("dnc_read_weights", [](Expr a, Expr backward, Expr b, Expr found, Expr c, Expr forward) {
+        return a * backward + b * found + c * forward;
       });
-  const Variables modes = split_axis(softmax(interface.read_modes, 2), 3, 2);
-  state.read_weights = mix(modes[0], matmul(state.read_weights, state.links), modes[1],
-                           look_up(state.memory, interface.read_keys, interface.read_strengths),
-                           modes[2], matmul(state.read_weights, state.links, {.transb = true}));
-  state.read_vectors = matmul(state.read_weights, state.memory);
+  Followed to = options.links == DNCLinks::sparse ? follow_sparse_links(state, options.sparse_links)
+                                                  : follow_dense_links(state);
+  state.precedence = preceding(state.precedence, state.write_weights,
+                               sum(state.write_weights, 1, {.keepdims = true}));
+  if (options.sharpening) {
+    const Variables powers = split_axis(in.part(in.at.sharpness(0), in.at.heads, 2), 2, 2);
+    to = {sharpened(to.backward, powers[0]), sharpened(to.forward, powers[1])};
+  }
+  const Variables modes = split_axis(softmax(in.part(in.at.modes(0), in.at.heads, 3), 2), 3, 2);
+  return mix(modes[0], to.backward, modes[1], content, modes[2], to.forward);
 }
 
 }  // namespace
 
-std::int64_t interface_size(const DNCOptions& options) {
-  return (options.read_heads + 3) * options.memory_width + 5 * options.read_heads + 3;
-}
-
-void access_memory(DNCState& state, const Variable& interface) {
-  const Shape& reads = state.read_vectors.shape();
-  const Interface parts = cut(interface, reads[1], reads[2]);
-  write(state, parts);
-  read(state, parts);
+void compose_access(DNCState& state, const Variable& interface, const DNCOptions& options) {
+  const Interface in(interface, options);
+  write(state, in);
+  const Variable content = look_up(state.memory, in, 0, in.at.heads);
+  state.read_weights =
+      options.links == DNCLinks::none ? content : mix_with_links(state, in, content, options);
+  state.read_vectors = matmul(state.read_weights, state.memory);
 }
 
 }  // namespace catena::dnc

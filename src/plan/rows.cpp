@@ -28,7 +28,9 @@ bool has_rows(const Task& task) {
   const Layout& out = *task.output().layout;
   if (task.as<primitive::Map>() != nullptr)
     return std::ranges::none_of(task.outputs, is_summed_over_rows);
-  if (task.as<primitive::Gemm>() != nullptr) return true;
+  if (task.as<primitive::Gemm>() != nullptr || task.as<primitive::MemoryAccess>() != nullptr) {
+    return true;
+  }
   const Layout& in = *std::ranges::find_if(task.inputs, &Ref::is_array)->layout;
   if (task.as<primitive::Softmax>() != nullptr || task.as<primitive::Argsort>() != nullptr) {
     return out.shape.ndim() > 1;

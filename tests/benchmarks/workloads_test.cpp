@@ -47,6 +47,10 @@ TEST(HugeWorkloads, Mlp) { expect_checks("mlp", {2.30813, 2.26817, 2.22978}, kTo
 
 TEST(HugeWorkloads, Dnc) { expect_checks("dnc", {0.693190, 0.693099, 0.693034}, kFineTolerance); }
 
+TEST(HugeWorkloads, DncLink) {
+  expect_checks("dnc_link", {0.693190, 0.693099, 0.693034}, kFineTolerance);
+}
+
 TEST(HugeWorkloads, Lstm) { expect_checks("lstm", {9.21002, 9.20731, 9.20459}, kFineTolerance); }
 
 TEST(HugeWorkloads, Resnet18) {

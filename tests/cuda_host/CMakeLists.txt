@@ -70,10 +70,12 @@ get_target_property(soversion catena SOVERSION)
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcatena.so
      ${CMAKE_CURRENT_BINARY_DIR}/without_module/libcatena.so.${soversion} SYMBOLIC)
 
-foreach(program dnc_copy fashion_mnist conformance)
-  set(folder $<$<STREQUAL:${program},conformance>:${PROJECT_SOURCE_DIR}/conformance/cases>)
-  add_test(NAME cuda_host.device_of_${program} COMMAND_EXPAND_LISTS
-           COMMAND env LD_LIBRARY_PATH=${drivers} $<TARGET_FILE:${program}> ${folder} --device cuda:2)
+set(catena_dnc_arguments train copy)
+set(conformance_arguments ${PROJECT_SOURCE_DIR}/conformance/cases)
+foreach(program catena_dnc fashion_mnist conformance)
+  add_test(NAME cuda_host.device_of_${program}
+           COMMAND env LD_LIBRARY_PATH=${drivers} $<TARGET_FILE:${program}> ${${program}_arguments}
+                   --device cuda:2)
   set_tests_properties(cuda_host.device_of_${program} PROPERTIES PASS_REGULAR_EXPRESSION
                                                                  "cuda:2 is missing")
 endforeach()

@@ -1,29 +1,12 @@
 #include <cmath>
 #include <thread>
 
-#include "catena/catena.h"
+#include "lively_dnc.h"
 #include "plain_dnc.h"
 #include "support/functions.h"
 
 namespace catena::test {
 namespace {
-
-constexpr int kIn = 3;
-constexpr int kOut = 2;
-
-/// With weights large enough to move the gates and weightings well away from uniform.
-DNC lively_dnc(const DNCOptions& options, Dtype dtype = float64) {
-  const auto scope = using_config(&Config::dtype, dtype);
-  seed(7);
-  DNC model(kIn, kOut, options);
-  for (const Parameter& param : model.params()) param.array().assign(normal(param.shape()));
-  return model;
-}
-
-Variables params_of(const Link& link) {
-  const Parameters params = link.params();
-  return {params.begin(), params.end()};
-}
 
 Values flat(const Matrix& rows) {
   Values values;
@@ -37,72 +20,119 @@ void expect_state(const DNCState& got, int item, const PlainDNC& want) {
   };
   expect("memory", got.memory, flat(want.memory));
   expect("usage", got.usage, want.usage);
-  expect("precedence", got.precedence, want.precedence);
-  expect("links", got.links, flat(want.links));
+  if (got.links.defined()) {
+    const Array columns = got.link_columns.array();
+    const std::int64_t rows = std::ssize(want.usage);
+    expect("precedence", got.precedence, want.precedence);
+    expect("links", columns.defined() ? scatter_along_axis(got.links, columns, 2, rows) : got.links,
+           flat(want.links));
+  }
   expect("write_weights", got.write_weights, want.write_weights);
   expect("read_weights", got.read_weights, flat(want.read_weights));
   expect("read_vectors", got.read_vectors, flat(want.read_vectors));
-  expect("c", got.controller.back().c, want.cells.back());
+  if (!got.controller.empty()) expect("c", got.controller.back().c, want.cells.back());
+}
+
+void expect_plain_steps(const DNC& model, int rows) {
+  const Array xs = normal({12, 2, kIn}, 0, 1, float64);
+  DNCState state = model.initial_state(2, rows);
+  const DNCResult whole = model(state, xs);
+  const DNCTrace trace = model.trace(state, xs);
+  std::vector plain(2, PlainDNC(model, rows));
+  for (int item = 0; item < 2; ++item) plain[item].look_ahead(xs[{slice(), item}]);
+  for (int t = 0; t < 12; ++t) {
+    SCOPED_TRACE(t);
+    const bool steps = !model.options().bidirectional;
+    const DNCResult result = steps ? model.step(state, xs[t]) : DNCResult{whole.y[t], state};
+    state = result.state;
+    for (int item = 0; item < 2; ++item) {
+      PlainDNC& want = plain[item];
+      const Values y = want.step(xs[{t, item}].to_vector<double>());
+      const auto expect = [&](const Variable& got, const Values& values) {
+        return holds(got[{t, item}], values, 1e-9, 1e-11);
+      };
+      EXPECT_TRUE(holds(result.y[item], y, 1e-9, 1e-11));
+      EXPECT_TRUE(expect(whole.y, y));
+      EXPECT_TRUE(expect(trace.y, y));
+      EXPECT_TRUE(expect(trace.usage, want.usage));
+      EXPECT_TRUE(expect(trace.write_weights, want.write_weights));
+      EXPECT_TRUE(expect(trace.read_weights, flat(want.read_weights)));
+      EXPECT_TRUE(expect(trace.read_modes, flat(want.read_modes)));
+      EXPECT_TRUE(expect(trace.free_gates, want.free_gates));
+      EXPECT_TRUE(expect(trace.allocation_gate, {want.allocation_gate}));
+      EXPECT_TRUE(expect(trace.write_gate, {want.write_gate}));
+      if (steps) expect_state(state, item, want);
+    }
+  }
+  expect_state(whole.state, 1, plain[1]);
 }
 
 TEST(DNC, FollowsThePlainLoopStepByStep) {
-  for (const DNCOptions& options : {DNCOptions{5, 1, 4, 1}, {4, 2, 3, 3}, {3, 3, 1, 2}}) {
-    const DNC model = lively_dnc(options);
-    for (const int rows : {1, 6}) {
-      const Array xs = normal({12, 2, kIn}, 0, 1, float64);
-      DNCState state = model.initial_state(2, rows);
-      const DNCResult whole = model(state, xs);
-      std::vector plain(2, PlainDNC(model, rows));
-      for (int t = 0; t < 12; ++t) {
-        SCOPED_TRACE(testing::Message() << options.read_heads << " heads, step " << t);
-        const DNCResult result = model.step(state, xs[t]);
-        state = result.state;
-        for (int item = 0; item < 2; ++item) {
-          const Values y = plain[item].step(xs[{t, item}].to_vector<double>());
-          EXPECT_TRUE(holds(result.y[item], y, 1e-9, 1e-11));
-          EXPECT_TRUE(holds(whole.y[{t, item}], y, 1e-9, 1e-11));
-          expect_state(state, item, plain[item]);
-        }
-      }
-      expect_state(whole.state, 1, plain[1]);
+  for (int number = 0; const DNCOptions& options : dnc_variants()) {
+    SCOPED_TRACE(testing::Message() << "variant " << number++);
+    for (const bool is_fused : {true, false}) {
+      const auto scope = using_config(&Config::fast_paths, is_fused);
+      for (const int rows : {1, 6}) expect_plain_steps(lively_dnc(options), rows);
     }
   }
 }
 
 TEST(DNC, GradientsMatchDifferences) {
-  const DNC model = lively_dnc({.hidden_size = 2, .memory_width = 2, .read_heads = 2});
-  // Distinct usages keep the differences away from a change in their order.
-  DNCState first = model.initial_state(1, 3);
-  first.usage = constant({1, 3}, {0.6, 0, 0.3}, float64);
-  const auto run = [&](const Variables& inputs) {
-    DNCState state = first;
-    state.memory = inputs[1];
-    return model(state, inputs[0]).y;
-  };
-  const Arrays inputs{normal({3, 1, kIn}, 0, 1, float64), normal({1, 3, 2}, 0, 1, float64)};
-  EXPECT_NO_THROW(check_backward(run, inputs, {.params = params_of(model)}));
-  EXPECT_TRUE(is_differentiable(run, inputs, 2));
+  for (int number = 0; const DNCOptions& options : dnc_variants()) {
+    SCOPED_TRACE(testing::Message() << "variant " << number++);
+    const DNC model = lively_dnc(options);
+    // Distinct usages keep the differences away from a change in their order.
+    DNCState first = model.initial_state(1, 3);
+    first.usage = constant({1, 3}, {0.6, 0, 0.3}, float64);
+    const auto run = [&](const Variables& inputs) {
+      DNCState state = first;
+      state.memory = inputs[1];
+      return model(state, inputs[0]).y;
+    };
+    const Arrays inputs{normal({3, 1, kIn}, 0, 1, float64),
+                        normal({1, 3, options.memory_width}, 0, 1, float64)};
+    EXPECT_NO_THROW(check_backward(run, inputs, {.params = params_of(model)}));
+    EXPECT_TRUE(is_differentiable(run, inputs, number == 1 ? 3 : 2));
+  }
+}
+
+void expect_finite_gradients(const DNC& model) {
+  const Variables params = params_of(model);
+  const Variable loss = sum(square(model(model.initial_state(2, 3), normal({6, 2, kIn})).y - 1));
+  Variables all = grad(loss, params);
+  Variables squares;
+  for (const Variable& g : grad(loss, params, {.create_graph = true})) {
+    squares.push_back(all.emplace_back(sum(square(g))));
+  }
+  for (const Variable& g : grad(add(squares), params)) all.push_back(g);
+  for (const Variable& g : all) EXPECT_TRUE(catena::all(isfinite(g.array())).item<bool>());
 }
 
 TEST(DNC, HasFiniteGradientsFromAnEmptyOrAFullMemory) {
-  // Zero weights keep every row and key at zero. A large bias saturates every gate.
-  for (const double bias : {kNan, 0.0, 100.0}) {
-    SCOPED_TRACE(bias);
-    const DNC model = lively_dnc({.hidden_size = 4, .memory_width = 3, .read_heads = 2}, float32);
-    for (const auto& [name, param] : model.namedparams()) {
-      if (!std::isnan(bias)) param.array().fill(name == "/interface/b" ? bias : 0);
+  for (int number = 0; const DNCOptions& options : dnc_variants()) {
+    // Zero weights keep every row and key at zero. A large bias saturates every gate.
+    for (const double bias : {kNan, 0.0, 100.0, -100.0}) {
+      SCOPED_TRACE(testing::Message() << "variant " << number << ", bias " << bias);
+      const DNC model = lively_dnc(options, float32);
+      for (const auto& [name, param] : model.namedparams()) {
+        if (!std::isnan(bias)) param.array().fill(name == "/interface/b" ? bias : 0);
+      }
+      expect_finite_gradients(model);
     }
-    const Variables params = params_of(model);
-    const Variable y = model(model.initial_state(2, 3), normal({6, 2, kIn})).y;
-    Variables squares;
-    for (const Variable& g : grad(sum(square(y - 1)), params, {.create_graph = true})) {
-      EXPECT_TRUE(all(isfinite(g.array())).item<bool>());
-      squares.push_back(sum(square(g)));
-    }
-    for (const Variable& g : grad(add(squares), params)) {
-      EXPECT_TRUE(all(isfinite(g.array())).item<bool>());
-    }
+    ++number;
   }
+}
+
+TEST(DNC, DropsOnlyTheBypassAndOnlyInTraining) {
+  const DNC plain = lively_dnc({});
+  const DNC model = lively_dnc({.bypass_dropout = 0.5});
+  const Array xs = normal({4, 2, kIn}, 0, 1, float64);
+  const DNCResult want = plain(plain.initial_state(2, 4), xs);
+  const DNCResult got = model(model.initial_state(2, 4), xs);
+  EXPECT_TRUE(same_bits(got.state.memory, want.state.memory));
+  EXPECT_FALSE(matches(got.y, want.y, 1e-3));
+  const auto test_mode = using_config(&Config::train, false);
+  EXPECT_TRUE(same_bits(model(model.initial_state(2, 4), xs).y, want.y));
 }
 
 TEST(DNC, RunsInHalfPrecision) {
@@ -133,6 +163,13 @@ TEST(DNC, RefusesWhatDoesNotFit) {
   EXPECT_EQ(model(model.initial_state(0, 4), ones({5, 0, kIn})).y.shape(), (Shape{5, 0, kOut}));
   EXPECT_REFUSED(model.initial_state(1, 0), ValueError, "initial_state", "memory_rows");
   EXPECT_REFUSED(DNC(kOut, {.read_heads = 0}), ValueError, "DNC", "read_heads");
+  EXPECT_REFUSED(DNC(kOut, {.bypass_dropout = 1}), ValueError, "DNC", "bypass_dropout");
+  EXPECT_REFUSED(model(state, ones({5, 2, kIn}), {.lengths = {5}}), ShapeError, "DNC", "1 lengths");
+  EXPECT_REFUSED(model(state, ones({5, 2, kIn}), {.lengths = {6, 1}}), ShapeError, "DNC", "6");
+  const DNC other(
+      kOut, {.hidden_size = 4, .memory_width = 3, .links = DNCLinks::none, .bidirectional = true});
+  EXPECT_REFUSED(other(state, ones({5, 2, kIn})), ValueError, "DNC", "precedence");
+  EXPECT_REFUSED(other.step(other.initial_state(2, 4), ones({2, kIn})), ValueError, "DNC", "whole");
 }
 
 TEST(ThreadsDNC, ShareOneModel) {

@@ -26,6 +26,7 @@ void run(Gpu& gpu, const primitive::Fourier& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Softmax& how, const Launch& work);
 void run(Gpu& gpu, const primitive::LayerNorm& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Attention& how, const Launch& work);
+void run(Gpu& gpu, const primitive::MemoryAccess& how, const Launch& work);
 void run(Gpu& gpu, const primitive::Convolution& how, const Launch& work);
 void run(Gpu& gpu, const primitive::AveragePool& how, const Launch& work);
 void run(Gpu& gpu, const primitive::BatchNorm& how, const Launch& work);

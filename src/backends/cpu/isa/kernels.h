@@ -29,6 +29,7 @@ void run(const primitive::SparseProduct& product, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
 void run(const primitive::LayerNorm& norm, const Launch& work);
 void run(const primitive::Attention& attention, const Launch& work);
+void run(const primitive::MemoryAccess& how, const Launch& work);
 void run(const primitive::Convolution& convolution, const Launch& work);
 
 bool supports(const primitive::Softmax& softmax, const Launch& work);

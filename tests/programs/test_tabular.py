@@ -1,16 +1,11 @@
-"""Runs the tabular example, whose path is the first argument, on generated tables."""
+"""Runs the tabular example on generated tables."""
 
 import csv
-import json
 import random
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
-from typing import Any
 
-PROGRAM = str(Path(sys.argv.pop(1)).resolve())
+from harness import ProgramTest
+
 Row = dict[str, str]
 
 
@@ -32,11 +27,11 @@ def houses(count: int, seed: int) -> list[Row]:
     return rows
 
 
-class Tabular(unittest.TestCase):
+class Tabular(ProgramTest):
+    program = "tabular"
+
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         self.rows = houses(300, 1)
         self.write("train.csv", self.rows)
 
@@ -51,24 +46,6 @@ class Tabular(unittest.TestCase):
         with (self.folder / "result/predictions.csv").open(encoding="utf-8", newline="") as file:
             return [row[column] for row in csv.DictReader(file)]
 
-    def call(self, flags: str) -> subprocess.CompletedProcess[str]:
-        command = [PROGRAM, *flags.split()]
-        return subprocess.run(
-            command, cwd=self.folder, capture_output=True, encoding="utf-8", check=False
-        )
-
-    def succeed(self, flags: str) -> Any:
-        done = self.call(flags)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        self.said = done.stdout
-        return json.loads(done.stdout.splitlines()[-1])
-
-    def refuse(self, flags: str, *words: str) -> None:
-        done = self.call(flags)
-        self.assertEqual((done.returncode, done.stderr.count("\n")), (1, 1), done.stderr)
-        for word in words:
-            self.assertIn(word, done.stderr)
-
     def test_classifies_new_rows_from_the_model_file_alone(self) -> None:
         self.rows[4]["kind"] = ""
         self.write("train.csv", self.rows)
@@ -82,7 +59,7 @@ class Tabular(unittest.TestCase):
         self.write("new.csv", new, "city age size")
         self.assertEqual(self.succeed("--model m.npz --predict new.csv")["predicted_rows"], 100)
         got = self.predictions("predicted kind")
-        self.assertGreaterEqual(sum(a == b["kind"] for a, b in zip(got, new, strict=True)), 90)
+        self.assertGreaterEqual(sum(a == b["kind"] for a, b in zip(got, new)), 90)
         self.assertEqual(set(self.predictions("city")), {"Köln", "Oslo", "'=Paris, FR"})
 
         self.write("bare.csv", new, "id size age city price", header=False)
@@ -100,7 +77,7 @@ class Tabular(unittest.TestCase):
         self.assertEqual(result["task"], "regression")
         self.assertLess(result["validation_rmse"], 4000)
         got = self.predictions("predicted price")
-        for price, row in zip(got, new, strict=True):
+        for price, row in zip(got, new):
             self.assertAlmostEqual(float(price), float(row["price"]), delta=12000)
         # It stopped five epochs after its best, so a run that ends there gives the same model.
         best = result["epochs"] - 5

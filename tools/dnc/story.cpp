@@ -1,0 +1,72 @@
+#include "story.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+namespace catena::dnc_tool {
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words(1);
+  for (const char letter : text) {
+    if (std::string_view(" \t\r\n,;:\"().!?").find(letter) == std::string_view::npos) {
+      words.back() +=
+          letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+      continue;
+    }
+    if (letter == '.' || letter == '!' || letter == '?')
+      words.emplace_back(letter == '?' ? "?" : ".");
+    words.emplace_back();
+  }
+  std::erase(words, "");
+  return words;
+}
+
+void add_typed_line(Story& story, std::string_view line, std::int64_t answer_words) {
+  std::vector<std::string> words = words_of(line);
+  if (!words.empty() && words[0].find_first_not_of("0123456789") == std::string::npos) {
+    words.erase(words.begin(), words.begin() + (words.size() > 1 && words[1] == "." ? 2 : 1));
+  }
+  if (words.empty()) return;
+  if (words.back() != "." && words.back() != "?" && words.back() != kBlank) words.emplace_back(".");
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    story.words.push_back(words[i]);
+    if (words[i] == "?" && (i + 1 == words.size() || words[i + 1] != kBlank)) {
+      story.words.insert(story.words.end(), answer_words, kBlank);
+    }
+  }
+}
+
+Story typed_story(const std::vector<std::string>& parts, std::int64_t answer_words) {
+  std::istringstream text(fmt::format("{}", fmt::join(parts, " ")));
+  Story story;
+  for (std::string line; std::getline(text, line);) add_typed_line(story, line, answer_words);
+  if (story.words.empty()) throw ValueError("the story has no words");
+  return story;
+}
+
+Episode encode(const Story& story, const std::vector<std::string>& known) {
+  std::set<std::string> unknown;
+  const auto id_of = [&](const std::string& word) {
+    const auto found = std::ranges::lower_bound(known, word);
+    if (found == known.end() || *found != word) unknown.insert(word);
+    return static_cast<int>(found - known.begin());
+  };
+  std::vector<int> ids;
+  std::vector<int> due;
+  auto answer = story.answers.begin();
+  for (const std::string& word : story.words) {
+    ids.push_back(id_of(word));
+    due.push_back(word == kBlank && answer != story.answers.end() ? id_of(*answer++) : -1);
+  }
+  if (!unknown.empty()) {
+    throw ValueError(fmt::format("the model does not know the word{} \"{}\"",
+                                 unknown.size() > 1 ? "s" : "", fmt::join(unknown, "\", \"")));
+  }
+  const auto on_host = using_device(Device());
+  return {array(ids), array(due).reshape({std::ssize(due), 1})};
+}
+
+}  // namespace catena::dnc_tool

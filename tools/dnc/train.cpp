@@ -1,0 +1,125 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "sources.h"
+
+namespace catena::dnc_tool {
+namespace {
+
+constexpr std::int64_t kValidationEpisodes = 128;
+/// No `--seed` of a test reaches it.
+constexpr std::uint64_t kValidationSeed = std::uint64_t{1} << 32;
+constexpr double kWarmUpUpdates = 100;
+/// The share of the updates, at the end, over which the rate falls to 0.
+constexpr double kCoolDown = 0.4;
+
+/// Scores the model, and keeps the weights with the fewest errors and then the lowest loss.
+class Validation {
+ public:
+  static constexpr Stage kStage = Stage::evaluate;
+
+  Validation(const Model& model, Model& best, Episodes episodes)
+      : model_(&model), best_(&best), episodes_(std::move(episodes)) {}
+
+  void operator()() {
+    const Score now = score(*model_, episodes_);
+    report("validation/main/loss", now.loss());
+    if (now.answers > 0) report("validation/main/error", now.error());
+    if (std::pair(now.error(), now.loss()) >= std::pair(least_error_, least_loss_)) return;
+    least_error_ = now.error();
+    least_loss_ = now.loss();
+    best_->copy_params(*model_);
+  }
+
+  void serialize(Serializer& state) {
+    state("error", least_error_);
+    state("loss", least_loss_);
+  }
+
+  double least_error() const { return least_error_; }
+
+ private:
+  const Model* model_;
+  Model* best_;
+  Episodes episodes_;
+  double least_error_ = INFINITY;
+  double least_loss_ = INFINITY;
+};
+
+/// Completes the settings.
+Data prepare_data(TrainOptions& options) {
+  Settings& settings = options.settings;
+  if (settings.test_rows == 0) settings.test_rows = settings.rows;
+  if (settings.test_length == 0) settings.test_length = settings.length;
+  if (settings.task == "babi") return read_babi(options.data, settings);
+  if (settings.task == "sequences") return read_sequences(options.data, settings);
+  return {{}, generate(settings, kValidationEpisodes, kValidationSeed), test_sets(settings, {}, 0)};
+}
+
+}  // namespace
+
+void train(TrainOptions options) {
+  Data data = prepare_data(options);
+  const Settings& settings = options.settings;
+  Model model(settings);
+  Model best(settings);
+  const GeneratedTask* generated = find_generated(settings.task);
+  const std::unique_ptr<Source> source =
+      generated != nullptr ? curriculum(*generated, settings.length, options.batch)
+                           : shuffled_batches(std::move(data.training), options.batch);
+
+  Adam adam(model, {.alpha = options.rate,
+                    .beta2 = 0.99,
+                    .weight_decay_rate = options.rate * options.weight_decay});
+  adam.add_hook(GradientClipping(options.clip));
+  adam.schedule(&AdamOptions::eta, [updates = 1.0 * options.updates](std::int64_t t) {
+    return std::clamp(std::min((t + 1) / kWarmUpUpdates, (1 - t / updates) / kCoolDown), 0.0, 1.0);
+  });
+  const auto update = [&] {
+    const Batch batch(source->next(), settings.target);
+    const Variable y = model(batch, settings.rows);
+    Score own;
+    own.add(model, y, batch);
+    source->hear(own);
+    if (own.answers > 0) report("error", own.error());
+    return adam.minimize(model.loss(y, batch));
+  };
+
+  const std::int64_t interval =
+      options.validate_every > 0 ? options.validate_every : (options.updates + 19) / 20;
+  const Trigger is_time = iterations(interval) || iterations(options.updates);
+  Trainer trainer(update,
+                  {.stop = iterations(options.updates), .out = options.out, .log = is_time});
+  SameSettings same{settings};
+  Validation validation(model, best, std::move(data.validation));
+  trainer.keep("settings", same);
+  trainer.keep("main", adam);
+  trainer.keep("best", best);
+  trainer.keep("source", *source);
+  trainer.extend(std::ref(validation), is_time);
+  trainer.extend(FailOnNonNumber(model));
+  // So that a run which is stopped leaves a model too.
+  const std::string path = std::filesystem::path(options.out) / kModelFileName;
+  trainer.extend([&] { best.save(path); }, is_time);
+  trainer.extend(PrintReport());
+  trainer.extend(ProgressBar());
+  fmt::print("Training {} parameters on {}, with {} memory rows\n", model.count_params(),
+             settings.task, settings.rows);
+  if (options.resume && !trainer.resume())
+    fmt::print("There is no snapshot, so it starts afresh\n");
+  const Position end = trainer.run().now();
+
+  best.save(path);
+  nlohmann::ordered_json others;
+  if (settings.target != Target::numbers) others["validation_error"] = validation.least_error();
+  others["updates"] = end.iteration;
+  others["seconds"] = std::round(end.elapsed_time * 10) / 10;
+  others["model"] = path;
+  print_scores(best, data.tests, others);
+}
+
+}  // namespace catena::dnc_tool
