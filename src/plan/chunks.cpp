@@ -39,6 +39,8 @@ Demand demand_of(const Task& task) {
   } else if (const auto* gemm = task.as<primitive::Gemm>()) {
     const Shape& a = task.inputs[0].layout->shape;
     demand.work = size * a.at(gemm->transpose_a ? -2 : -1) / 16 + demand.split_bytes / 8;
+  } else if (task.as<primitive::MemoryAccess>() != nullptr) {
+    demand.work = demand.split_bytes / 16;
   } else {
     demand.work = demand.split_bytes;
     if (task.as<primitive::Gather>() != nullptr) demand.shared_bytes = 0;

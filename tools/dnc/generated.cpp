@@ -215,8 +215,8 @@ Settings graph_settings() {
 
 std::span<const GeneratedTask> generated_tasks() {
   static constexpr std::array<GeneratedTask, 4> kTasks{{
-      {"copy", "Repeat a sequence of bit vectors", 2, 3000, copy_settings, copy_episode},
-      {"repeat-copy", "Repeat it up to four times", 2, 6000, repeat_copy_settings,
+      {"copy", "Repeat a sequence of bit vectors", 8, 3000, copy_settings, copy_episode},
+      {"repeat-copy", "Repeat it up to four times", 5, 6000, repeat_copy_settings,
        repeat_copy_episode},
       {"recall", "Give the item that followed another", 2, 4000, recall_settings, recall_episode},
       {"graph", "Follow a path through a random graph", 1, 20000, graph_settings, graph_episode},

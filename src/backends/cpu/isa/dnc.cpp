@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
+#include <utility>
 
 #include "backends/cpu/isa/kernels.h"
 #include "backends/cpu/isa/math.h"
@@ -54,20 +56,33 @@ class RegisterTeam {
     const auto larger = [](auto a, auto b) { return a < b ? b : a; };
     Value peak = splat(-std::numeric_limits<T>::infinity());
     each(count, [&](auto at) { peak = larger(peak, at.inside(body(at), peak)); });
-    return fold_lanes<T>(peak, larger);
+    return folded(peak, larger);
   }
 
   template <class Body, class Take>
   void by_rows(std::int64_t rows, std::int64_t count, const Body& body, const Take& take) const {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      take(row, total(count, [&](auto at) { return body(row, at); }));
+    std::int64_t first = 0;
+    for (; first + kSums <= rows; first += kSums) {
+      std::array<decltype(body(0, Whole{})), kSums> sums{};
+      each(count, [&](auto at) {
+#pragma GCC unroll 4
+        for (int k = 0; k < kSums; ++k) sums[k] = sums[k] + at.inside(body(first + k, at));
+      });
+#pragma GCC unroll 4
+      for (int k = 0; k < kSums; ++k) take(first + k, folded(sums[k]));
+    }
+    for (; first < rows; ++first) {
+      decltype(body(0, Whole{})) sum{};
+      for (std::int64_t start = 0; start < count; start += kLanes<T>) {
+        const Part at(start, count);
+        sum = sum + at.inside(body(first, at));
+      }
+      take(first, folded(sum));
     }
   }
 
   template <class Body, class Take>
   void by_columns(std::int64_t rows, std::int64_t count, const Body& body, const Take& take) const {
-    // So many sums at once hide the latency of an addition.
-    constexpr int kSums = 4;
     using Total = decltype(body(0, Whole{}));
     std::int64_t first = 0;
     for (; first + kSums * kLanes<T> <= count; first += kSums * kLanes<T>) {
@@ -88,6 +103,9 @@ class RegisterTeam {
   }
 
  private:
+  /// So many sums at once hide the latency of an addition.
+  static constexpr int kSums = 4;
+
   struct Whole {
     /// Unlike memcpy, a store of this type cannot change a pointer or a size.
     using Unaligned [[gnu::vector_size(kVectorBytes), gnu::aligned(sizeof(T))]] = T;
@@ -97,6 +115,7 @@ class RegisterTeam {
       *reinterpret_cast<Unaligned*>(array + first) = value;
       return value;
     }
+    void expect(const T* array) const { prefetch(array, first); }
     Value number() const {
       Value lanes{};
       for (int lane = 0; lane < kLanes<T>; ++lane) lanes[lane] = static_cast<T>(lane);
@@ -118,6 +137,7 @@ class RegisterTeam {
       lanes.store(array + first, value);
       return value;
     }
+    void expect(const T* array) const { prefetch(array, first); }
     Value number() const { return Whole{first}.number(); }
     Value inside(Value value, Value outside = Value{}) const {
       return number() < static_cast<T>(end) ? value : outside;
@@ -130,7 +150,19 @@ class RegisterTeam {
     Lanes<T> lanes;
   };
 
-  static T folded(Value values) { return sum_lanes<T>(values); }
+  /// By shuffles: `fold_lanes` takes the register's address, which keeps a sum in memory.
+  template <int Step = kLanes<T> / 2, class Combine>
+  static T folded(Value values, Combine combine) {
+    const Value turned = [&]<int... Lane>(std::integer_sequence<int, Lane...> /*lanes*/) {
+      return __builtin_shufflevector(values, values, (Lane ^ Step)...);
+    }
+    (std::make_integer_sequence<int, kLanes<T>>());
+    if constexpr (Step == 1)
+      return combine(values, turned)[0];
+    else
+      return folded<Step / 2>(combine(values, turned), combine);
+  }
+  static T folded(Value values) { return folded(values, std::plus<>()); }
   static dnc::Two<T> folded(const dnc::Two<Value>& values) {
     return {folded(values.first), folded(values.second)};
   }

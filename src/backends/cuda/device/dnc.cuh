@@ -15,6 +15,7 @@ struct BlockTeam {
   struct At {
     T operator()(const T* array) const { return array[index]; }
     T put(T* array, T value) const { return array[index] = value; }
+    void expect(const T* /*array*/) const {}
     T number() const { return static_cast<T>(index); }
 
     Index index;

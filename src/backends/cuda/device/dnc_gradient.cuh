@@ -166,6 +166,7 @@ void links_gradient(const Team& team, const Step<T>& s, const Gradients<T>& g) {
     team.by_rows(
         rows, rows,
         [&](Size i, auto at) {
+          at.expect(s.old.links + i * rows);
           const V whole =
               at(so_far + i * rows) + of_forward[i] * at(before) + before[i] * at(of_backward);
           at.put(g.old.links + i * rows, at.number() == static_cast<T>(i) ? V{} : whole);

@@ -4,7 +4,8 @@
 
 // The DNC's memory access is written once for both back ends, for one sequence, as loops that a
 // team runs: the lanes of a register on the CPU, and a block of threads on a GPU. A loop's body
-// gets a place `at`, with `at(array)` to load, `at.put(array, value)` to store, and `at.number()`.
+// gets a place `at`, with `at(array)` to load, `at.put(array, value)` to store, `at.number()`, and
+// `at.expect(array)` to ask the cache for what a later loop will need.
 //
 //     each(n, body(at))                      each(m, n, body(row, at))
 //     total(n, body(at))                     largest(n, body(at))

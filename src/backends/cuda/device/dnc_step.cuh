@@ -87,7 +87,8 @@ void update_usage(const Team& team, const Step<T>& s) {
   // Counting has no branches, and for these sizes beats sorting.
   team.by_columns(
       rows, rows,
-      [=](Size other, auto at) {
+      [&](Size other, auto at) {
+        if (s.has_links != 0) at.expect(s.now.links + other * rows);
         const V not_above = keys[other] <= at(keys) ? V{} + 1 : V{};
         const V below = keys[other] < at(keys) ? V{} + 1 : V{};
         return static_cast<T>(other) < at.number() ? not_above : below;
