@@ -24,7 +24,8 @@ inline void add_table_flags(CLI::App& command, TableOptions& options) {
   add_character_flag(app, "--decimal", options.decimal, "The decimal point or comma");
   CLI::Option* header = app.add_flag_callback(
       "--header", [&] { options.header = true; }, "The first row names the columns");
-  app.add_flag_callback("--no-header", [&] { options.header = false; }, "The first row is data")
+  app.add_flag_callback(
+         "--no-header", [&] { options.header = false; }, "The first row is data")
       ->excludes(header);
   app.add_option("--skip", options.skip, "How many lines lie above the table");
   app.add_option("--drop-lines", options.drop_lines, "Other lines to leave out: 2,57")

@@ -25,11 +25,11 @@ class CatenaDnc(ProgramTest):
     program = "catena-dnc"
 
     def test_learns_to_copy_and_scores_the_saved_model(self) -> None:
-        trained = self.succeed("train copy --length 3 --test-length 3 --test-rows 0 --updates 1000")
+        trained = self.succeed("train copy --test-length 3 --test-rows 0 --updates 1500")
         self.assertGreater(trained["bit_accuracy"], 0.98)
         self.assertRegex(self.said, r"target +output\n([#.]{3} +[#.]{3}\n){8}")
         log = (self.folder / "result/log.jsonl").read_text().splitlines()
-        self.assertEqual([json.loads(log[at])["main/lesson"] for at in (0, -1)], [2, 3])
+        self.assertEqual([json.loads(log[at])["main/lesson"] for at in (0, -1)], [8, 10])
         self.assertEqual(self.succeed("eval result")["test_loss"], trained["test_loss"])
         self.assertEqual(self.succeed("eval result/model.npz --length 5 --rows 9")["rows"], 9)
         self.refuse("ask result Where?", "knows no words")
@@ -63,11 +63,12 @@ class CatenaDnc(ProgramTest):
         self.refuse("ask result Mary went to the garden.", "no question")
         self.output("inspect result Mary went to the <hall>. Where is Mary?")
         page = (self.folder / "episode.html").read_text()
-        self.assertEqual((page.count("&lt;hall&gt;"), page.count("<hall>")), (2, 0))
+        self.assertEqual((page.count("&#60;hall&#62;"), page.count("<hall>")), (2, 0))
 
         want = self.succeed("eval result --data babi")
         saved = stories(40, 2)
-        for other in ("\ufeff" + saved.replace("\n", "\r\n\r\n"), saved.replace("\t", "    ").upper()):
+        windows = "\ufeff" + saved.replace("\n", "\r\n\r\n").replace(" ", "\u00a0")
+        for other in (windows, saved.replace("\t", "    ").upper()):
             self.put("other.txt", other)
             self.assertEqual(self.succeed("eval result --data other.txt"), want)
         self.put("other.txt", "1 Mary went to the office.\n2 Where is Mary?\toffice,garden\t1\n")

@@ -40,7 +40,7 @@ def resnet_weights() -> bytes:
     shapes["fc.bias"] = [10]
 
     draw = random.Random(1)
-    noise = struct.pack("<1009f", *(draw.gauss(0, 0.01) for _ in range(1009)))
+    noise = struct.pack("<1009f", *(draw.gauss(0, 0.05) for _ in range(1009)))
     header, data = {}, bytearray()
     for key, shape in shapes.items():
         size = 4 * math.prod(shape)
@@ -48,7 +48,7 @@ def resnet_weights() -> bytes:
         is_scale = len(shape) == 1 and key.endswith(("weight", "var"))
         pattern = struct.pack("<f", 1) if is_scale else noise
         data += (pattern * (size // len(pattern) + 1))[:size]
-    data[-12:-8] = struct.pack("<f", 50)
+    data[-12:-8] = struct.pack("<f", 1e6)
     text = json.dumps(header).encode()
     return struct.pack("<Q", len(text)) + text + data
 

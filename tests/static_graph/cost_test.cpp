@@ -55,6 +55,8 @@ TEST(Cost, AReplayAsksTheHeapForNothingAndBuildsNoGraph) {
 
 TEST(HugeCost, APlanOfAThousandStepsIsInProportion) {
   const auto on_cpu = using_device(Device());
+  // Composed, a step of the DNC is the many small tasks that make planning hard.
+  const auto composed = using_config(&Config::fast_paths, false);
   const auto planned = [](std::int64_t steps) {
     const CopyTask task(steps);
     const std::int64_t before = heap_requests;

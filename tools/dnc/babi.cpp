@@ -44,7 +44,7 @@ void add_babi_line(const io::Origin& file, std::int64_t number, std::string_view
 /// Stories without a question are left out, since nothing is due in them.
 Stories read_stories(const std::string& path) {
   const io::Origin file{"bAbI", path};
-  const std::string whole = load_text(path);
+  const std::string whole = with_plain_spaces(load_text(path));
   Stories stories;
   std::string_view text = whole;
   for (std::int64_t number = 1; !text.empty(); ++number) {

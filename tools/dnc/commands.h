@@ -12,8 +12,8 @@ struct TrainOptions {
   DataOptions data;
   std::int64_t updates = 3000;
   std::int64_t batch = 16;
-  double rate = 3e-3;
-  double clip = 1;
+  double rate = 5e-3;
+  double clip = 0.5;
   double weight_decay = 0;
   /// By default a twentieth of the updates.
   std::int64_t validate_every = 0;

@@ -186,11 +186,7 @@ Settings copy_settings() {
   return settings;
 }
 
-Settings repeat_copy_settings() {
-  Settings settings = bit_task(kBits + 2, kBits + 1, 8, 16);
-  settings.dnc.sharpening = true;
-  return settings;
-}
+Settings repeat_copy_settings() { return bit_task(kBits + 2, kBits + 1, 8, 16); }
 
 Settings recall_settings() {
   Settings settings = bit_task(kBits + 2, kBits, 6, 32);
@@ -215,7 +211,7 @@ Settings graph_settings() {
 
 std::span<const GeneratedTask> generated_tasks() {
   static constexpr std::array<GeneratedTask, 4> kTasks{{
-      {"copy", "Repeat a sequence of bit vectors", 8, 3000, copy_settings, copy_episode},
+      {"copy", "Repeat a sequence of bit vectors", 8, 5000, copy_settings, copy_episode},
       {"repeat-copy", "Repeat it up to four times", 5, 6000, repeat_copy_settings,
        repeat_copy_episode},
       {"recall", "Give the item that followed another", 2, 4000, recall_settings, recall_episode},

@@ -153,7 +153,9 @@ class Program {
     options.settings.rows = 64;
     options.settings.embedding = 32;
     options.batch = 32;
-    options.updates = 2000;
+    options.updates = 1200;
+    options.rate = 3e-3;
+    options.clip = 1;
     add_task_numbers(add_file_task(training, options, "Answer questions about stories",
                                    "A folder of bAbI's files, or one file in their format"),
                      options.data);

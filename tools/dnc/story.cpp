@@ -8,9 +8,20 @@
 
 namespace catena::dnc_tool {
 
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with(kNoBreakSpace);
+    plain += is_space ? ' ' : text[0];
+    text.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
+  }
+  return plain;
+}
+
 std::vector<std::string> words_of(std::string_view text) {
   std::vector<std::string> words(1);
-  for (const char letter : text) {
+  for (const char letter : with_plain_spaces(text)) {
     if (std::string_view(" \t\r\n,;:\"().!?").find(letter) == std::string_view::npos) {
       words.back() +=
           letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;

@@ -15,6 +15,8 @@ struct Story {
   std::vector<std::string> answers = {};
 };
 
+std::string with_plain_spaces(std::string_view text);
+
 /// In lower case. A full stop and a question mark are words, and other punctuation is not.
 std::vector<std::string> words_of(std::string_view text);
 

@@ -10,7 +10,7 @@
 namespace catena::dnc_tool {
 namespace {
 
-constexpr std::int64_t kValidationEpisodes = 128;
+constexpr std::int64_t kValidationEpisodes = 256;
 /// No `--seed` of a test reaches it.
 constexpr std::uint64_t kValidationSeed = std::uint64_t{1} << 32;
 constexpr double kWarmUpUpdates = 100;
@@ -109,6 +109,9 @@ void train(TrainOptions options) {
   trainer.extend(ProgressBar());
   fmt::print("Training {} parameters on {}, with {} memory rows\n", model.count_params(),
              settings.task, settings.rows);
+  // The settings go first, since their error names a flag, and that of the weights only a shape.
+  if (options.resume)
+    Snapshots(Snapshot().add("updater/kept/settings", same), options.out).resume();
   if (options.resume && !trainer.resume())
     fmt::print("There is no snapshot, so it starts afresh\n");
   const Position end = trainer.run().now();
