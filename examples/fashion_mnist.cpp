@@ -113,7 +113,7 @@ int main(int argc, char** argv) {
   program.option("--model", flags.model, "The network", {"mlp", "cnn"});
   program.option("--epochs", flags.epochs, "Passes over the data; 0 for 10 (mlp) or 5 (cnn)", 0);
   program.option("--data", flags.data, "The folder of the four IDX files, gzipped or not");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     if (flags.epochs == 0) flags.epochs = flags.model == "mlp" ? 10 : 5;
     const auto [training, testing] = read_datasets(flags.data);
     ct::Classifier model(make_model(flags.model, training));

@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
   program.option("--updates", updates, "How many batches to train on");
   program.option("--rate", rate, "Adam's, at its peak");
   program.option("--sample", sampled, "How many characters to write", 0);
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     const std::string text = ct::load_text(data);
     const ct::Vocabulary symbols(text, {.unit = ct::TokenUnit::characters, .unknown = ""});
     const ct::Array ids = symbols.encode(text);

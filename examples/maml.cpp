@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
   Program program(
       "Meta-learns sine waves through second-order gradients, beside the first-order form.");
   program.option("--updates", updates, "How many batches of waves to train on");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     Learners both;
     both.first.copy_params(both.second);
     ct::Adam adam(both);

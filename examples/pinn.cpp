@@ -87,7 +87,7 @@ int main(int argc, char** argv) {
   program.option("--points", count, "At how many points the equation must hold");
   program.option("--adam", adam_rounds, "Rounds of 250 steps of Adam");
   program.option("--lbfgs", lbfgs_rounds, "Rounds of 500 steps of L-BFGS", 0);
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     const ct::NamedArrays known = ct::load_npz(data);
     if (!known.contains("x") || !known.contains("t") || !known.contains("u") ||
         known.at("u").shape() != ct::Shape{known.at("x").size(), known.at("t").size()}) {
@@ -99,7 +99,7 @@ int main(int argc, char** argv) {
     ct::Adam adam(u, {.alpha = 3e-3});
     ct::LBFGS lbfgs(u, {.max_iter = kLbfgsSteps, .tolerance_grad = 0, .tolerance_change = 0});
     const auto differentiate = ct::static_graph([&](const ct::Array& points) {
-      const ct::Variable loss = mean(square(u.residual(points)));
+      ct::Variable loss = mean(square(u.residual(points)));
       u.cleargrads();
       loss.backward({.release_graph = true});
       return loss;

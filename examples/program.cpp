@@ -33,7 +33,7 @@ void Program::required(const std::string& flag, std::string& text, const std::st
   flags_->add_option(flag, text, help)->required();
 }
 
-int Program::main(int argc, char** argv, const std::function<void()>& body) {
+int Program::run(int argc, char** argv, const std::function<void()>& body) {
   std::uint32_t seed = 0;
   std::string device = "cpu";
   flags_->add_option("--seed", seed, "Of everything random");

@@ -23,7 +23,7 @@ class Program {
   void required(const std::string& flag, std::string& text, const std::string& help);
 
   /// Reads the flags, and calls `body` on the device, with the seed set. Returns the exit status.
-  int main(int argc, char** argv, const std::function<void()>& body);
+  int run(int argc, char** argv, const std::function<void()>& body);
 
   /// Runs the trainer with a table and a progress bar, from a snapshot if --resume says so. Returns
   /// the seconds that training took.

@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
   program.option("--epochs", epochs, "Passes over the text");
   program.option("--rate", rate, "Adam's, at its peak");
   program.option("--dropout", ratio, "Before, between and after the layers");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     const std::string text = read_text(data, "ptb.train.txt");
     const ct::Vocabulary words(text);
     const ct::Array training = words.encode(text);

@@ -130,7 +130,7 @@ int main(int argc, char** argv) {
   program.option("--size", flags.size, "The side, in pixels, to which images are scaled", 32);
   program.option("--epochs", flags.epochs, "Passes over the folder");
   program.option("--rate", flags.rate, "Adam's, at the start");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     if (flags.image.empty() == flags.folder.empty())
       throw ct::ValueError("give --image or --fine-tune");
     (flags.folder.empty() ? classify : fine_tune)(flags, program);

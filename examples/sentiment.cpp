@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
   program.option("--epochs", epochs, "Passes over the trees");
   program.option("--rate", rate, "Adam's");
   program.option("--dropout", ratio, "On the word vectors, and before the classifier");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     std::vector<Tree> training = TreeReader::read(data, "train.txt");
     std::vector<Tree> validation = TreeReader::read(data, "dev.txt");
     std::vector<Tree> test = TreeReader::read(data, "test.txt");
@@ -96,7 +96,7 @@ int main(int argc, char** argv) {
     const auto step = [&](const ct::Array& picks) {
       ct::Variables losses;
       for (const int pick : picks.to_vector<int>()) losses.push_back(model.loss(training[pick]));
-      const ct::Variable loss = adam.minimize(add(losses) / picks.size());
+      ct::Variable loss = adam.minimize(add(losses) / picks.size());
       average.update();
       return loss;
     };

@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
   Program program("Trains a variational autoencoder on Fashion-MNIST, and draws samples from it.");
   program.option("--data", data, "The folder of the four IDX files, gzipped or not");
   program.option("--epochs", epochs, "Passes over the images");
-  return program.main(argc, argv, [&] {
+  return program.run(argc, argv, [&] {
     const auto [all, test] = ct::load_mnist(data);
     const auto [training, validation] = ct::split_dataset(all, all.size() * 11 / 12);
     const ct::Shape image = all[0][0].shape();

@@ -38,6 +38,8 @@ def fault(layer: str, is_public: bool, bracket: str, header: str) -> str | None:
         return None  # NVRTC knows the kernels' headers by their bare names
     if is_public and not header.startswith("catena/"):
         return "a public header cannot reach an internal one"
+    if header in UMBRELLA_HEADERS and f"catena/{layer}" in UMBRELLA_HEADERS:
+        return None
     if layer_of(header) not in LAYERS or ".." in header:
         return "name the header by its layer's folder"
     if layer in LAYERS and LAYERS.index(layer_of(header)) > LAYERS.index(layer):

@@ -64,6 +64,12 @@ def make_units(files: list[Path], flags: dict[Path, Flags]) -> list[Unit]:
     files = [file for file in files if file.suffix != ".cuh"]
     if unbuilt := [str(file) for file in files if file.suffix != ".h" and file not in flags]:
         sys.exit(f"Not part of the build: {' '.join(unbuilt)}")
+    # The examples are programs of their own, which use the same short names.
+    examples = [
+        file for file in files if file.parent.name == "examples" and "int main(" in file.read_text()
+    ]
+    units += [Unit(flags[file], (file,)) for file in examples]
+    files = [file for file in files if file not in examples]
     for part in {part_of(file) for file in files}:
         merged = {flag: None for file in flags if part_of(file) == part for flag in flags[file]}
         members = sorted(file for file in files if part_of(file) == part)

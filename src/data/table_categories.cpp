@@ -14,7 +14,8 @@ namespace {
 /// A number keeps its leading zeros, but loses the marks that depend on the file.
 std::string category_name(const TableCell& cell) {
   const std::string_view text = tables::trimmed(cell.text);
-  if (cell.kind == CellKind::number && text.find_first_not_of("+-0123456789") != text.npos) {
+  if (cell.kind == CellKind::number &&
+      text.find_first_not_of("+-0123456789") != std::string_view::npos) {
     return fmt::format("{}", cell.number);
   }
   return std::string(text);

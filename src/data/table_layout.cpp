@@ -59,7 +59,8 @@ std::size_t count_words_over_numbers(const Records& records, Rows rows) {
 /// Whether the first row counts 0, 1, 2 as pandas does, or in years, above other kinds of values.
 bool numbers_the_columns(const Records& records, Rows rows) {
   const auto whole = [](std::string_view field) {
-    const bool is_whole = !field.empty() && field.find_first_not_of("0123456789") == field.npos;
+    const bool is_whole =
+        !field.empty() && field.find_first_not_of("0123456789") == std::string_view::npos;
     return is_whole && field.size() <= 6 ? std::stoi(std::string(field)) : -1;
   };
   int count = 0;
@@ -72,7 +73,7 @@ bool numbers_the_columns(const Records& records, Rows rows) {
     if (whole(name) != start + count++) return false;
     differs_below |= rows.size() > 1 && std::ranges::all_of(rows.subspan(1), [&](const auto& row) {
                        const std::string_view field = records.field(row, column);
-                       return is_word(field) || field.find_first_of(".,") != field.npos;
+                       return is_word(field) || field.find_first_of(".,") != std::string_view::npos;
                      });
   }
   return count >= 2 && differs_below && (start == 0 || (start >= 1800 && start <= 2200));

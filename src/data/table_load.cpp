@@ -23,7 +23,8 @@ std::optional<char> declared_delimiter(std::string_view text) {
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 5 || folded(line.substr(0, 4)) != "sep=" || !can_delimit(line[4])) return {};
   const std::string padding = {line[4], '"', ' ', '\r', '\n'};
-  return line.find_first_not_of(padding, 4) == line.npos ? std::optional(line[4]) : std::nullopt;
+  return line.find_first_not_of(padding, 4) == std::string_view::npos ? std::optional(line[4])
+                                                                      : std::nullopt;
 }
 
 class TableReader {
@@ -203,7 +204,7 @@ class TableReader {
     for (const Record& row : rows_) {
       for (std::size_t column = 0; column < width_; ++column) {
         const std::string_view field = records_.field(row, column);
-        if (field.find(',') != field.npos && reading_of(field) == Reading::ambiguous) {
+        if (field.find(',') != std::string_view::npos && reading_of(field) == Reading::ambiguous) {
           return Witness{row.line, field};
         }
       }

@@ -44,7 +44,8 @@ std::optional<double> parse_plain(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (end != text.data() + text.size() || std::isnan(value)) return {};
   if (error == std::errc()) return value;
-  const bool is_tiny = error == std::errc::result_out_of_range && text.find('-', 1) != text.npos;
+  const bool is_tiny =
+      error == std::errc::result_out_of_range && text.find('-', 1) != std::string_view::npos;
   return is_tiny ? std::optional(0.0) : std::nullopt;
 }
 
@@ -81,11 +82,12 @@ bool is_among(std::string_view field, Spellings spellings) {
 
 std::optional<WrittenNumber> parse_number(std::string_view field, char decimal) {
   field = trimmed(field);
-  if (decimal == '.' || field.find('.') == field.npos) {
+  if (decimal == '.' || field.find('.') == std::string_view::npos) {
     if (const auto value = parse_plain(field)) return WrittenNumber{*value, {}};
   }
   std::string narrow;
-  if (field.find('\xEF') != field.npos) field = narrow = folded(field);  // full-width digits
+  if (field.find('\xEF') != std::string_view::npos)
+    field = narrow = folded(field);  // full-width digits
 
   const Spellings minus = {"-", "\u2212"};
   const Spellings units = {"$", "€", "£", "¥", "₹", "%"};

@@ -81,7 +81,7 @@ class RecordSplitter {
     }
     const std::string_view field(data, size);
     const std::string_view content = trimmed(field);
-    if (content.find('\0') != content.npos) {
+    if (content.find('\0') != std::string_view::npos) {
       return refuse(fmt::format(
           "line {} has a null character: for UTF-16, set the option encoding (--encoding)", line_));
     }

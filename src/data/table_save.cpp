@@ -18,8 +18,8 @@ char delimiter_for_file(const std::string& path, const Table& table) {
 struct TableWriter {
   void add_field(std::string_view field) {
     // A spreadsheet may split at another delimiter than ours, and so uncover a formula.
-    const bool is_bare = field.find_first_of("\"\r\n\t;|,") == field.npos &&
-                         field.find(delimiter) == field.npos && trimmed(field) == field;
+    const bool is_bare = field.find_first_of("\"\r\n\t;|,") == std::string_view::npos &&
+                         field.find(delimiter) == std::string_view::npos && trimmed(field) == field;
     if (is_bare && !(field.empty() && delimiter == ' ')) {
       out.append(field) += delimiter;
       return;
@@ -40,14 +40,15 @@ struct TableWriter {
       for (char& byte : text)
         byte = byte == own_decimal ? decimal : byte == decimal ? own_decimal : byte;
     }
-    const bool is_usual = delimiter == ',' && decimal == '.' && text.find(',') == text.npos;
+    const bool is_usual =
+        delimiter == ',' && decimal == '.' && text.find(',') == std::string_view::npos;
     const auto same = parse_number(text, decimal);
     if (!same || (!is_usual && reading_of(text) == Reading::ambiguous)) {
       text = fmt::format("{}", cell.number);
       std::ranges::replace(text, '.', decimal);
       if (reading_of(text) == Reading::ambiguous) text += '0';
     }
-    if (text.find(delimiter) != text.npos) return add_field(text);
+    if (text.find(delimiter) != std::string_view::npos) return add_field(text);
     out.append(text) += delimiter;
   }
 

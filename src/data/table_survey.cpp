@@ -32,7 +32,7 @@ bool share_a_unit(const std::unordered_set<std::string_view>& texts) {
   std::unordered_set<std::string_view> units;
   for (const std::string_view text : texts) {
     const std::size_t end = text.find_first_not_of("+-0123456789.,");
-    if (end == text.npos || !is_number(text.substr(0, end))) return false;
+    if (end == std::string_view::npos || !is_number(text.substr(0, end))) return false;
     units.insert(trimmed(text.substr(end)));
   }
   return units.size() == 1 && texts.size() > 1;

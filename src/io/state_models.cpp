@@ -39,7 +39,9 @@ class SavedPart final : public StateSource {
 template <class Owner>
 detail::StateList::Item owner_item(const std::string& key, Owner& owner) {
   return {[key, &owner](NamedArrays& out) {
-            for (const auto& [name, array] : SavedState::of(owner)) out[key + "/" + name] = array;
+            for (const auto& [name, array] : SavedState::of(owner)) {
+              out[fmt::format("{}/{}", key, name)] = array;
+            }
           },
           [key, &owner](SavedValues& saved) {
             const auto on_host = using_device(Device());

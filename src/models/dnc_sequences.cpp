@@ -72,13 +72,12 @@ class DNC::Sequences {
       ys.push_back(padded_to(go_through(stretch, state), 1, shape_[1]));
     }
     if (!ended.empty()) {
+      std::ranges::reverse(ended);
       const std::vector<Variable*> members = dnc::members_of(state);
       for (std::size_t i = 0; i < members.size(); ++i) {
         if (!members[i]->defined()) continue;
         Variables parts{*members[i]};
-        for (auto part = ended.rbegin(); part != ended.rend(); ++part) {
-          parts.push_back(*dnc::members_of(*part)[i]);
-        }
+        for (DNCState& part : ended) parts.push_back(*dnc::members_of(part)[i]);
         *members[i] = joined(parts);
       }
     }
@@ -161,19 +160,20 @@ class DNC::Sequences {
     const auto go_back = [&layer = *model_.backward_](const Variables& all) {
       LSTMState state{all[0], all[1]};
       Variables steps = separate(all[2]);
-      for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        state = layer.step(state, *step);
-        *step = state.h;
+      for (std::size_t t = steps.size(); t-- > 0;) {
+        state = layer.step(state, steps[t]);
+        steps[t] = state.h;
       }
       return Variables{state.c, state.h, stack(steps)};
     };
     Variables carried(2);
-    for (auto stretch = stretches_.rbegin(); stretch != stretches_.rend(); ++stretch) {
+    for (std::size_t i = stretches_.size(); i-- > 0;) {
+      Stretch& stretch = stretches_[i];
       const auto grown = [&](const Variable& part) {
-        return part.defined() ? padded_to(part, 0, stretch->xs.shape()[1]) : part;
+        return part.defined() ? padded_to(part, 0, stretch.xs.shape()[1]) : part;
       };
-      carried = call(go_back, {grown(carried[0]), grown(carried[1]), stretch->xs});
-      stretch->ahead = carried[2];
+      carried = call(go_back, {grown(carried[0]), grown(carried[1]), stretch.xs});
+      stretch.ahead = carried[2];
     }
   }
 

@@ -6,7 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness import ProgramTest
+from program_test import ProgramTest
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SMALL = "--hidden 24 --width 8 --rows 8 --embedding 8"
@@ -56,7 +56,9 @@ class CatenaDnc(ProgramTest):
         self.put("babi/qa1_toy_test.txt", stories(40, 2))
         result = self.succeed(f"train babi --data babi --task 1 --updates 200 {SMALL}")
         self.assertEqual(result["test_error"], 0)
-        self.assertRegex(self.output("ask result John went to the Office. Where is John?"), "^office")
+        self.assertRegex(
+            self.output("ask result John went to the Office. Where is John?"), "^office"
+        )
         typed = "Mary went to the garden\nwhere is mary?\n\n" + stories(1, 2)
         self.assertRegex(self.output("ask result", typed), r"^garden \(\d+%\)\n\S+ \(\d+%\)\n$")
         self.refuse("ask result Anna went to the zoo. Where is Anna?", '"anna", "zoo"')
@@ -94,7 +96,9 @@ class CatenaDnc(ProgramTest):
         self.put_npz("bits.npz", x=ids, y=[[[i % 2, i // 2] for i in row] for row in ids])
         self.put_npz("numbers.npz", x=values, y=[[float("nan"), *map(float, r[1:])] for r in ids])
         for name in ("last", "steps", "bits", "numbers"):
-            result = self.succeed(f"train sequences --data {name}.npz --updates 400 --rate 0.01 {SMALL}")
+            result = self.succeed(
+                f"train sequences --data {name}.npz --updates 400 --rate 0.01 {SMALL}"
+            )
             self.assertLess(result["test_loss"], 0.05, name)
             self.output(f"inspect result --data {name}.npz --index 3")
         self.refuse("eval result --data last.npz", "last.npz", "3 ids", "2 values")

@@ -7,7 +7,7 @@ import struct
 import unittest
 import zlib
 
-from harness import ProgramTest
+from program_test import ProgramTest
 
 
 def png(side: int, colour: tuple[int, int, int]) -> bytes:
@@ -44,7 +44,11 @@ def resnet_weights() -> bytes:
     header, data = {}, bytearray()
     for key, shape in shapes.items():
         size = 4 * math.prod(shape)
-        header[key] = {"dtype": "F32", "shape": shape, "data_offsets": [len(data), len(data) + size]}
+        header[key] = {
+            "dtype": "F32",
+            "shape": shape,
+            "data_offsets": [len(data), len(data) + size],
+        }
         is_scale = len(shape) == 1 and key.endswith(("weight", "var"))
         pattern = struct.pack("<f", 1) if is_scale else noise
         data += (pattern * (size // len(pattern) + 1))[:size]
@@ -82,7 +86,9 @@ class Examples(ProgramTest):
     def test_sentiment(self) -> None:
         self.program = "sentiment"
         for part, count in (("train", 400), ("dev", 1), ("test", 1)):
-            self.put(f"{part}.txt", "(4 (2 A) (4 joy))\r\n(0 (2 a) (0 (0 dull) (2 é\u00a0x)))\n" * count)
+            self.put(
+                f"{part}.txt", "(4 (2 A) (4 joy))\r\n(0 (2 a) (0 (0 dull) (2 é\u00a0x)))\n" * count
+            )
         self.assertEqual(self.succeed("--data . --epochs 4")["test_accuracy"], 1)
         self.put("dev.txt", "(4 (2 a) (4 joy))\n(7 bad)\n")
         self.refuse("--data .", "dev.txt, line 2", "label")
@@ -102,7 +108,9 @@ class Examples(ProgramTest):
     def test_gpt(self) -> None:
         self.program = "gpt"
         self.put("text.txt", "to be, or not. " * 100)
-        self.assertLess(self.succeed("--data text.txt --updates 50 --sample 70")["validation_loss"], 0.3)
+        self.assertLess(
+            self.succeed("--data text.txt --updates 50 --sample 70")["validation_loss"], 0.3
+        )
         self.assertIn("or not", self.said)
 
     def test_maml(self) -> None:

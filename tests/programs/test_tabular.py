@@ -4,7 +4,7 @@ import csv
 import random
 import unittest
 
-from harness import ProgramTest
+from program_test import ProgramTest
 
 Row = dict[str, str]
 
@@ -73,7 +73,9 @@ class Tabular(ProgramTest):
     def test_regresses_and_keeps_the_best_model(self) -> None:
         new = houses(50, 2)
         self.write("new.csv", new)
-        result = self.succeed("train.csv --label price --ignore kind --patience 5 --predict new.csv")
+        result = self.succeed(
+            "train.csv --label price --ignore kind --patience 5 --predict new.csv"
+        )
         self.assertEqual(result["task"], "regression")
         self.assertLess(result["validation_rmse"], 4000)
         got = self.predictions("predicted price")

@@ -84,9 +84,9 @@ TEST_F(Training, TheEvaluatorWeightsBatchesInTestMode) {
                  "{.repeat = false}");
 }
 
-template <Stage kItsStage>
+template <Stage ItsStage>
 struct StagedNote {
-  static constexpr Stage kStage = kItsStage;
+  static constexpr Stage kStage = ItsStage;
   void start(const Progress& /*progress*/) const { notes->push_back("start"); }
   void operator()(const Progress& progress) const {
     notes->push_back(

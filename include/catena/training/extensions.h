@@ -22,6 +22,7 @@ struct EvaluatorOptions {
 /// reports. Unlike Chainer's, it weights each batch by its size.
 class Evaluator {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::evaluate;
 
   /// Throws ValueError for an iterator that repeats.
@@ -81,6 +82,7 @@ std::string to_dot(const Variables& outputs, const std::vector<NamedParameter>& 
 /// Writes that for the first backward pass after its construction, under `static_graph` too.
 class DumpGraph {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   explicit DumpGraph(std::string path);

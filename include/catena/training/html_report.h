@@ -14,6 +14,7 @@ namespace catena {
 /// written anew when there are new entries, but seldom enough to cost under 1% of the time.
 class HtmlReport {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   explicit HtmlReport(std::string path) : path_(std::move(path)) {}

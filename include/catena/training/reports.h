@@ -17,10 +17,12 @@ namespace catena {
 /// that after a resume it holds what the log does.
 class LogReport {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   explicit LogReport(std::string path) : path_(std::move(path)) {}
   void operator()(const Progress& progress);
+  /// Takes the closing entry.
   void finish(const Progress& progress) { (*this)(progress); }
 
  private:
@@ -31,10 +33,12 @@ class LogReport {
 /// Keeps the log's values in the folder as scalars that TensorBoard opens.
 class TensorBoard {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   explicit TensorBoard(std::string folder) : folder_(std::move(folder)) {}
   void operator()(const Progress& progress);
+  /// Takes the closing entry.
   void finish(const Progress& progress) { (*this)(progress); }
 
  private:
@@ -45,6 +49,7 @@ class TensorBoard {
 /// Prints a row of a table on standard output for each new entry.
 class PrintReport {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   /// The names of the columns, among them "epoch", "iteration" and "elapsed_time". By default, all.
@@ -54,6 +59,7 @@ class PrintReport {
   /// Passes over the entries that a resumed run has already.
   void start(const Progress& progress) { printed_ = progress.log().size(); }
   void operator()(const Progress& progress);
+  /// Takes the closing entry.
   void finish(const Progress& progress) { (*this)(progress); }
 
  private:
@@ -67,6 +73,7 @@ class PrintReport {
 /// terminal, and elsewhere as a plain line for each tenth of the run and each minute.
 class ProgressBar {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   ProgressBar();

@@ -12,6 +12,7 @@ namespace catena {
 /// A run's snapshots in a folder, named `snapshot_iter_N.npz`. It refers to the Snapshot.
 class Snapshots {
  public:
+  /// When a Trainer runs it.
   static constexpr Stage kStage = Stage::show;
 
   /// `keep` is how many stay, at least 1.
