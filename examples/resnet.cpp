@@ -82,7 +82,7 @@ void classify(const Flags& flags, const Program& program) {
 void fine_tune(const Flags& flags, const Program& program) {
   const ct::ImageFolder images(flags.folder);
   if (images.size() < 2) throw ct::FileError(flags.folder + " has too few images to hold any out");
-  const auto [training, validation] = ct::split_dataset_random(images, images.size() * 4 / 5);
+  const auto [training, validation] = ct::split_dataset_random(images, images.size() * 4 / 5, 0);
   const auto augment = [&](ct::Arrays example) {
     const ct::Array crop = tf::random_sized_crop(example[0], flags.size, {.min_area = 0.5});
     return ct::Arrays{standardized(tf::random_flip(crop)), example[1]};

@@ -81,6 +81,7 @@ Model train_and_save(const ct::Table& table, const Flags& flags, Json& result) {
   prepare_output(flags.model, {flags.file, flags.new_rows});
   ct::seed(flags.seed);
   Trained run = train(table, flags.training);
+  if (flags.reading.missing) run.model.missing = joined(*flags.reading.missing);
   save(flags.model, run.model);
   result[run.model.classifies() ? "validation_accuracy" : "validation_rmse"] = run.score;
   result["training_rows"] = run.training_rows;
@@ -101,12 +102,19 @@ void run(Flags& flags) {
   ct::synchronize();  // refuses a missing device before any file is read
 
   const ct::Table table = trains ? read_table(flags.file, flags.reading) : ct::Table();
-  if (trains) flags.reading.drop_lines.clear();  // those were lines of FILE
+  std::optional<Model> saved;
+  if (trains) {
+    // Those were lines of FILE.
+    flags.reading.drop_lines.clear();
+    flags.reading.skip.reset();
+  } else if (!saved.emplace(load(flags.model)).missing.empty() && !flags.reading.missing) {
+    flags.reading.missing = split_names(saved->missing);
+  }
   const ct::Table rows = predicts ? read_table(flags.new_rows, flags.reading) : ct::Table();
   if (predicts) prepare_output(flags.output, {flags.file, flags.new_rows, flags.model});
 
   Json result;
-  const Model model = trains ? train_and_save(table, flags, result) : load(flags.model);
+  const Model model = trains ? train_and_save(table, flags, result) : std::move(*saved);
   result["task"] = model.classifies() ? "classification" : "regression";
   result["label"] = model.label;
   if (model.classifies()) result["classes"] = model.classes.names();

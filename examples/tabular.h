@@ -21,6 +21,8 @@ struct Model {
   std::string label;
   /// The training table's column names, each ended by a null, for new rows without a header.
   std::string names;
+  /// Likewise what --missing named in training, for new rows that are read without it.
+  std::string missing;
   ct::FeatureEncoder features;
   /// None for regression, where the network gives the label's standard score.
   ct::Categories classes;
@@ -58,6 +60,10 @@ Trained train(const ct::Table& table, const TrainOptions& options);
 
 /// The rows, with the prediction and, for a class, its probability.
 ct::Table predict(const Model& model, ct::Table rows);
+
+/// To and from a list in which each name is ended by a null.
+std::string joined(const std::vector<std::string>& names);
+std::vector<std::string> split_names(const std::string& list);
 
 /// Prints each on a line of its own.
 void say(const std::vector<std::string>& notes);

@@ -12,9 +12,7 @@ constexpr std::int64_t kRowsAtOnce = 4096;
 
 /// Rows without a header must have the training table's columns, with or without the label.
 void name_columns(const Model& model, ct::Table& rows) {
-  std::vector<std::string> names;
-  std::istringstream list(model.names);
-  for (std::string name; std::getline(list, name, '\0');) names.push_back(name);
+  std::vector<std::string> names = split_names(model.names);
   if (rows.columns() + 1 == std::ssize(names)) std::erase(names, model.label);
   if (rows.columns() != std::ssize(names)) {
     throw ct::ValueError("the new rows have no header and " + std::to_string(rows.columns()) +
@@ -25,6 +23,19 @@ void name_columns(const Model& model, ct::Table& rows) {
 }
 
 }  // namespace
+
+std::string joined(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += name + '\0';
+  return list;
+}
+
+std::vector<std::string> split_names(const std::string& list) {
+  std::vector<std::string> names;
+  std::istringstream text(list);
+  for (std::string name; std::getline(text, name, '\0');) names.push_back(name);
+  return names;
+}
 
 ct::Sequential Model::make_network() const {
   const auto drop = [](const ct::Variable& x) { return dropout(x, 0.1); };
@@ -39,6 +50,7 @@ ct::Sequential Model::make_network() const {
 void Model::serialize(ct::Serializer& state) {
   state("label", label);
   state("names", names);
+  state("missing", missing);
   state("features", features);
   state("classes", classes);
   state("mean", mean);
@@ -62,6 +74,7 @@ ct::Table predict(const Model& model, ct::Table rows) {
   const auto no_graph = ct::no_backprop_mode();
   const auto test_mode = ct::using_config(&ct::Config::train, false);
   const ct::Array x = model.features.encode(rows);
+  say(model.features.surprises(rows));
   ct::Arrays parts;
   for (std::int64_t first = 0; first == 0 || first < rows.rows(); first += kRowsAtOnce) {
     parts.push_back(model.network(x[ct::slice(first, first + kRowsAtOnce)]).array());

@@ -142,7 +142,7 @@ Trained train(const ct::Table& table, const TrainOptions& options) {
   Model& model = run.model;
   const std::int64_t label = table.index(options.label);
   model.label = table.names()[label];
-  for (const std::string& name : table.names()) model.names += name + '\0';
+  model.names = joined(table.names());
   const ct::Table rows = labelled_rows(table, label);
 
   std::vector<int> groups(rows.rows());

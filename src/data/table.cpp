@@ -58,7 +58,11 @@ detail::TableColumn column_spelled_as(const Array& values) {
     if (std::isnan(number)) {
       column.push_back({CellKind::missing, number, "nan"});
     } else {
-      column.push_back({CellKind::number, number, fmt::format("{}", value)});
+      std::string text = fmt::format("{}", value);
+      // Without the point, a first row of 0, 1, 2 would be read as a header.
+      if (std::is_floating_point_v<T> && text.find_first_of(".ei") == std::string::npos)
+        text += ".0";
+      column.push_back({CellKind::number, number, text});
     }
   }
   return column;

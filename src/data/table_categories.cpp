@@ -89,7 +89,22 @@ std::vector<std::string> category_names(const Table& table, std::int64_t column,
 Categories::Categories(const Table& table, const std::string& column,
                        const CategoriesOptions& options)
     : Categories(table.names()[table.index(column)],
-                 category_names(table, table.index(column), options)) {}
+                 category_names(table, table.index(column), options)) {
+  // Versions and codes, such as 1.1 and 1.10, may be meant to differ.
+  const std::int64_t index = table.index(column);
+  std::map<double, std::string_view> spellings;
+  for (std::int64_t row = 0; row < table.rows(); ++row) {
+    const TableCell cell = table.cell(row, index);
+    if (cell.kind != CellKind::number || std::abs(cell.number) >= 0x1p53) continue;
+    const std::string_view text = tables::trimmed(cell.text);
+    const std::string_view first = spellings.try_emplace(cell.number, text).first->second;
+    if (first == text) continue;
+    notes_.push_back(fmt::format("{} and {} in column {} are one number, and count as one value",
+                                 tables::shown(first), tables::shown(text),
+                                 tables::shown(column_)));
+    break;
+  }
+}
 
 Categories::Categories(std::string column, std::vector<std::string> names)
     : column_(std::move(column)), names_(std::move(names)) {

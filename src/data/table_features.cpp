@@ -183,6 +183,31 @@ Array FeatureEncoder::encode(const Table& table) const {
   return values.astype(config().dtype).to(config().device);
 }
 
+std::vector<std::string> FeatureEncoder::surprises(const Table& table) const {
+  constexpr double kFar = 20;
+  std::vector<std::string> notes;
+  for (const Feature& feature : features_) {
+    const std::int64_t column = table.index(feature.categories.column());
+    const bool has_names = feature.categories.size() > 0;
+    std::int64_t count = 0;
+    std::int64_t first = 0;
+    for (std::int64_t row = 0; row < table.rows(); ++row) {
+      const TableCell cell = table.cell(row, column);
+      const bool is_odd = has_names
+                              ? cell.kind != CellKind::missing && feature.categories.id(cell) < 0
+                              : std::abs(cell.number - feature.mean) > kFar * feature.deviation;
+      if (is_odd && count++ == 0) first = row;
+    }
+    if (count == 0) continue;
+    notes.push_back(
+        fmt::format("values of column {} that {}: {}, such as {} on line {}",
+                    tables::shown(feature.categories.column()),
+                    has_names ? "the model does not know" : "are far from those in training", count,
+                    tables::shown(table.cell(first, column).text), table.line(first)));
+  }
+  return notes;
+}
+
 void FeatureEncoder::serialize(Serializer& state) {
   const auto write = [this] {
     auto saved = nlohmann::json::array();

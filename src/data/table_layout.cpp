@@ -93,12 +93,19 @@ bool recurs_below(const Records& records, Rows rows) {
 /// Numbers between spaces, as numpy.savetxt writes them.
 bool is_spaced(std::string_view text, Splitting how) {
   const Records lines = split_records(text, how);
-  // "1 234" is one number.
-  if (lines.rows.empty() || is_number(lines.field(lines.rows.back(), 0))) return false;
+  if (lines.rows.empty()) return false;
   how.delimiter = ' ';
   const Records records = split_records(text, how);
   if (records.rows.empty()) return false;
   const Record& last = records.rows.back();
+  // "1 234" is one number, unless the header and every other line split as it does.
+  const auto splits_alike = [&](const Record& row) {
+    return row.size == last.size || records.field(row, 0).starts_with('#');
+  };
+  if (is_number(lines.field(lines.rows.back(), 0)) &&
+      !std::ranges::all_of(records.rows, splits_alike)) {
+    return false;
+  }
   const std::size_t numbers = count_fields(records, last, is_number);
   return last.size == usual_width(records.rows).first && last.size > 1 && numbers > 0 &&
          count_fields(records, last, is_word) == 0;
@@ -196,18 +203,28 @@ bool ends_with_total(const Records& records, Rows rows, char decimal) {
   }
   if (name.ends_with(':')) name.pop_back();
   const auto names = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合計"};
-  if (std::ranges::find(names, name) == names.end()) return false;
+  std::size_t numbers = 0;
+  std::size_t totals = 0;
   for (std::size_t column = 0; column < last.used; ++column) {
     const auto total = parse_number(records.field(last, column), decimal);
     if (!total || total->value == 0) continue;
     double sum = 0;
+    double largest = 0;
     for (const Record& row : rows.first(rows.size() - 1)) {
-      if (const auto term = parse_number(records.field(row, column), decimal)) sum += term->value;
+      const auto term = parse_number(records.field(row, column), decimal);
+      sum += term ? term->value : 0;
+      largest = std::max(largest, term ? std::abs(term->value) : 0);
     }
+    ++numbers;
     // The terms may be shown rounded.
-    if (std::abs(sum - total->value) <= 1e-3 * std::abs(total->value)) return true;
+    if (std::abs(sum - total->value) > 1e-3 * std::abs(total->value)) continue;
+    if (std::ranges::find(names, name) != names.end()) return true;
+    totals += std::abs(sum) > 2 * largest ? 1 : 0;
   }
-  return false;
+  // AutoSum leaves no word, so every number must be a total, of many rows and among others.
+  constexpr std::size_t kFewestSummed = 8;
+  return totals > 0 && totals == numbers && rows.size() > kFewestSummed && rows[0].size > 1 &&
+         count_fields(records, last, is_word) == 0;
 }
 
 }  // namespace catena::tables

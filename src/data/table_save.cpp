@@ -61,6 +61,8 @@ struct TableWriter {
       const TableCell cell = (*column)[row];
       if (cell.kind == CellKind::number) {
         add_number(cell, column->decimal);
+      } else if (cell.kind == CellKind::missing && is_number(cell.text)) {
+        add_field(cell.text);
       } else {
         add_text(is_blank ? "NA" : cell.text);
       }

@@ -60,7 +60,12 @@ void FailOnNonNumber::operator()(const Progress& progress) const {
   check_losses(progress.reported().means());
   if (!progress.has_new_entry()) return;
   check_losses(progress.log().back().values);
+  before_snapshot(progress);
+}
+
+void FailOnNonNumber::before_snapshot(const Progress& progress) const {
   if (model_ == nullptr) return;
+  const std::int64_t iteration = progress.now().iteration;
   for (const auto& [name, param] : model_->namedparams()) {
     if (!param.is_initialized() || all(isfinite(param.array())).item<bool>()) continue;
     fail<NanError>("FailOnNonNumber", "the parameter \"{}\" is not finite at iteration {}", name,

@@ -95,6 +95,10 @@ void set_earlier_run_aside(const io::Origin& folder) {
            name.starts_with(kSnapshotPrefix);
   });
   if (moving.empty()) return;
+  // What a program saves beside them usually has one of these names.
+  for (const char* name : {"model.npz", "model.safetensors", "best.npz", "vocabulary.json"}) {
+    if (std::ranges::count(present, name) != 0) moving.emplace_back(name);
+  }
   int number = 1;
   while (std::ranges::count(present, fmt::format("earlier_{}", number)) != 0) ++number;
   const std::filesystem::path from = folder.name;

@@ -35,7 +35,7 @@ class FolderLock {
   int descriptor_ = -1;
 };
 
-/// Moves an earlier run's log, report, events and snapshots to a new folder within this one.
+/// Moves an earlier run's log, report, events, snapshots and model to a new folder within this one.
 void set_earlier_run_aside(const io::Origin& folder);
 
 }  // namespace catena

@@ -123,6 +123,7 @@ struct Trainer::Impl {
 
   /// Returns the path, or nothing if this run takes none.
   std::optional<std::string> take_snapshot() {
+    for (const ScheduledExtension& each : extensions) each.extension.before_snapshot(progress);
     if (options.out.empty() || options.keep_snapshots == 0 || kept.lists.empty()) return {};
     if (saved_at != progress.now().iteration) {
       saved_path =
@@ -141,9 +142,24 @@ struct Trainer::Impl {
     }
     // It comes before the closing entry, which a run that goes on would not have.
     const std::optional<std::string> path = take_snapshot();
-    if (!Interruption::requested()) return;
+    if (!Interruption::requested()) return react_to_closing_entry();
     console::warn(fmt::format("stopped at iteration {}{}", progress.now().iteration,
                               path ? "; its snapshot is " + *path : ", without a snapshot"));
+  }
+
+  /// Runs the extensions whose triggers fire only because of that entry, as `min_value` may.
+  void react_to_closing_entry() {
+    if (progress.reported().means().empty()) return;
+    std::vector<const ScheduledExtension*> waiting;
+    for (const ScheduledExtension& each : extensions) {
+      const bool reacts = each.extension.stage() == Stage::react && each.trigger;
+      if (reacts && !(*each.trigger)(progress)) waiting.push_back(&each);
+    }
+    progress.add_entry();
+    const ReportScope of_extensions(progress.reported());
+    for (const ScheduledExtension* each : waiting) {
+      if ((*each->trigger)(progress)) each->extension(progress);
+    }
   }
 
   void close() {

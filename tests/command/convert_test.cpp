@@ -16,7 +16,8 @@ using Convert = CommandTest;
 
 TEST_F(Convert, AMatrixGoesThroughEveryFormatUnchanged) {
   for (const Array& matrix : {array<double>({{0.1F, 1e300, NAN}, {-0.0, -INFINITY, 5e-324}}),
-                              array<std::int64_t>({{INT64_MAX, 1}, {INT64_MIN, 0}})}) {
+                              array<std::int64_t>({{INT64_MAX, 1}, {INT64_MIN, 0}}),
+                              array<double>({{0, 1, 2}, {0.5, 0.25, 0.1}})}) {
     save_npy(path(), matrix);
     std::string last = "file";
     for (const char* next : {"a.npz", "a.safetensors", "a.CSV", "a.tsv", "a.npy"}) {
@@ -62,6 +63,14 @@ TEST_F(Convert, ColumnsBecomeVectorsOrAMatrix) {
   EXPECT_TRUE(is_refused({"convert", "file", "a.npy", "--only-numbers"}, {"round", "line 2"}));
   EXPECT_THAT(notes_of({"convert", "--only", "X", "file", "a.npy"}), HasSubstr("header"));
   EXPECT_TRUE(is_like(load_npy(path("a.npy")), {2, 1}, float64));
+}
+
+TEST_F(Convert, GroupedDigitsStayIntegers) {
+  write("id,x\n\"9,007,199,254,740,993\",0.0\n\"1,000,000\",10.0\n");
+  notes_of({"convert", "file", "a.npz"});
+  const NamedArrays columns = load_npz(path("a.npz"));
+  EXPECT_TRUE(same_bits(columns.at("id"), array<std::int64_t>({9007199254740993, 1'000'000})));
+  EXPECT_TRUE(same_bits(columns.at("x"), array({0.0, 10.0})));
 }
 
 TEST_F(Convert, WritesTables) {

@@ -67,10 +67,16 @@ class CatenaDnc(ProgramTest):
         page = (self.folder / "episode.html").read_text()
         self.assertEqual((page.count("&#60;hall&#62;"), page.count("<hall>")), (2, 0))
 
+        pasted = "1. Mary went to the office.\n1. Mary went to the garden.\n2. Where is Mary?"
+        self.assertEqual(
+            self.output("ask result", pasted), self.output("ask result", typed).splitlines(True)[0]
+        )
+
         want = self.succeed("eval result --data babi")
         saved = stories(40, 2)
         windows = "\ufeff" + saved.replace("\n", "\r\n\r\n").replace(" ", "\u00a0")
-        for other in (windows, saved.replace("\t", "    ").upper()):
+        from_zero = saved.replace("1 ", "0 ").replace("2 ", "1 ")
+        for other in (windows, from_zero, saved.replace("\t", "    ").upper()):
             self.put("other.txt", other)
             self.assertEqual(self.succeed("eval result --data other.txt"), want)
         self.put("other.txt", "1 Mary went to the office.\n2 Where is Mary?\toffice,garden\t1\n")
@@ -85,6 +91,8 @@ class CatenaDnc(ProgramTest):
             self.succeed(f"{command} 5")
             self.refuse(f"{command} 10 --resume --masking", "masking was false")
             self.assertEqual(self.succeed(f"{command} 10 --resume"), whole)
+            self.succeed(f"{command} 5")
+            self.assertNotEqual(self.succeed(f"{command} 10 --resume --rate 0.1"), whole)
 
     def test_learns_own_sequences_of_each_kind(self) -> None:
         draw = random.Random(1)
@@ -95,14 +103,20 @@ class CatenaDnc(ProgramTest):
         self.put_npz("steps.npz", x=values, y=[[-1, *row[:-1]] for row in ids])
         self.put_npz("bits.npz", x=ids, y=[[[i % 2, i // 2] for i in row] for row in ids])
         self.put_npz("numbers.npz", x=values, y=[[float("nan"), *map(float, r[1:])] for r in ids])
+        self.put_npz("shifted.npz", x=values, y=[[0.5] * 4] * 200)
         for name in ("last", "steps", "bits", "numbers"):
             result = self.succeed(
                 f"train sequences --data {name}.npz --updates 400 --rate 0.01 {SMALL}"
             )
             self.assertLess(result["test_loss"], 0.05, name)
+            again = self.succeed(f"eval result --data {name}.npz")
+            self.assertEqual(again["test_loss"], result["test_loss"])
             self.output(f"inspect result --data {name}.npz --index 3")
         self.refuse("eval result --data last.npz", "last.npz", "3 ids", "2 values")
-        self.refuse("inspect result --data numbers.npz --index 200", "200 episodes")
+        self.refuse("inspect result --data numbers.npz --index 20", "20 episodes")
+        self.refuse(f"train sequences --data shifted.npz --resume {SMALL}", "data-checksum")
+        self.put_npz("bad.npz", x=ids, y=[[-1, -1, -1, 1]] * 200, lengths=[3] * 200)
+        self.refuse("train sequences --data bad.npz", "nothing is due")
         self.put_npz("bad.npz", x=ids, y=ids[1:])
         self.refuse("train sequences --data bad.npz", "(199, 4)")
         self.put_npz("bad.npz", x=ids, y=ids, lengths=[5] * 200)
@@ -124,6 +138,8 @@ class CatenaDnc(ProgramTest):
         self.refuse("train babi --data bad.txt", "bad.txt", "line 2")
         self.put("bad.txt", "1 Mary went home.\n2 Where is Mary?\n")
         self.refuse("train babi --data bad.txt", "line 2 has no answer")
+        self.put("bad.txt", '1 "Late?" asked Mary.\n2 Who? Who asked?\tMary\n3 Where?\t\t1\n')
+        self.refuse("train babi --data bad.txt", "line 3 has no answer")
 
 
 if __name__ == "__main__":

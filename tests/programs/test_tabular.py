@@ -102,6 +102,27 @@ class Tabular(ProgramTest):
         self.succeed("--predict train.csv")
         self.assertEqual(self.predictions("probability"), want)
 
+    def test_new_rows_are_read_as_they_were_meant(self) -> None:
+        self.rows[0]["size"] = "-999"
+        self.write("train.csv", self.rows)
+        self.put("titled.csv", "Houses\nsold\n" + (self.folder / "train.csv").read_text("utf-8"))
+        train = "titled.csv --skip 2 --missing=-999 --label price --ignore kind --epochs 2"
+        self.assertEqual(self.succeed(f"{train} --predict train.csv")["predicted_rows"], 300)
+        want = self.predictions("predicted price")
+        self.succeed("--predict train.csv")
+        self.assertEqual(self.predictions("predicted price"), want)
+        self.assertEqual(self.predictions("size")[0], "-999")
+
+        self.put("new.csv", "size,age,city\n50,3,Oslo\n5000,3,Bergen\n")
+        self.succeed("--predict new.csv")
+        self.assertRegex(self.said, '"size" that are far.*"5000" on line 3')
+        self.assertRegex(self.said, '"city" that the model does not know.*"Bergen" on line 3')
+        first = (self.folder / "result/model.npz").read_bytes()
+        self.put("codes.csv", "x,code\n" + "1,1.1\n2,1.10\n3,1.2\n" * 9)
+        self.succeed("codes.csv --label code --task classification --epochs 1")
+        self.assertIn('"1.1" and "1.10"', self.said)
+        self.assertEqual((self.folder / "result/earlier_1/model.npz").read_bytes(), first)
+
     def test_refusals(self) -> None:
         self.refuse("", "--label")
         self.refuse("train.csv", "--label")

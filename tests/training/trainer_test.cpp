@@ -126,6 +126,19 @@ TEST_F(Training, ShiftFollowsUpdatesOrEpochs) {
   EXPECT_THAT(seen, ElementsAre(8, 1, 4, 1, 2, 10));
 }
 
+TEST_F(Training, TheClosingEntryCanBeTheBest) {
+  double loss = 9;
+  std::vector<std::int64_t> bests;
+  int rounds = 0;
+  Trainer trainer([&] { return --loss; }, {.stop = iterations(5), .out = "", .log = iterations(3)});
+  trainer.extend([&](const Progress& at) { bests.push_back(at.now().iteration); },
+                 min_value("main/loss"));
+  trainer.extend([&] { ++rounds; }, iterations(5));
+  trainer.run();
+  EXPECT_THAT(bests, ElementsAre(3, 5));
+  EXPECT_EQ(rounds, 1);
+}
+
 TEST_F(Training, StopsEarly) {
   std::vector<double> losses{5, 3, 4, 4, 9, 1};
   std::size_t count = 0;
@@ -145,7 +158,7 @@ TEST_F(Training, StopsOnNanBeforeASnapshotHoldsIt) {
       return count == 3 && !in_parameter ? NAN : 1;
     };
     Trainer trainer(
-        step, {.stop = iterations(9), .out = out, .log = iterations(3), .snapshot = iterations(1)});
+        step, {.stop = iterations(9), .out = out, .log = iterations(5), .snapshot = iterations(1)});
     trainer.keep("main", model);
     trainer.extend(FailOnNonNumber(model));
     EXPECT_REFUSED(trainer.run(), NanError, "FailOnNonNumber", in_parameter ? "/b" : "main/loss",

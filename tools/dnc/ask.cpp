@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
 #include "commands.h"
 #include "io/file.h"
@@ -35,26 +36,24 @@ int answer(const Model& model, const Story& story, std::size_t first) {
   return count;
 }
 
-/// A line with an unknown word is left out, and on a terminal the story goes on.
-void converse(const Model& model, std::int64_t answer_words, int& answered) {
-  const bool on_terminal = isatty(STDIN_FILENO) != 0;
+/// Returns how many questions it answered. On a terminal, a line with an unknown word is left out
+/// and the story goes on.
+int converse(const Model& model, std::istream& lines, bool on_terminal, std::int64_t answer_words) {
   if (on_terminal) fmt::print("Type sentences and questions. An empty line starts a new story.\n");
+  int answered = 0;
   Story story;
-  for (std::string line; std::getline(std::cin, line);) {
-    if (line.starts_with("\uFEFF")) line.erase(0, 3);
-    if (words_of(line).empty() || line.starts_with("1 ")) story = {};
+  for (std::string line; std::getline(lines, line);) {
     Story longer = story;
-    // After a tab, a line from a bAbI file has its answer.
-    const std::size_t mark = line.find('?');
-    add_typed_line(longer, line.substr(0, line.find('\t', mark)), answer_words);
+    const std::size_t first = add_typed_line(longer, line, model.settings.words, answer_words);
     try {
-      answered += answer(model, longer, story.words.size());
+      answered += answer(model, longer, first);
       story = std::move(longer);
     } catch (const ValueError& error) {
       if (!on_terminal) throw;
       fmt::print(stderr, "{}; try again\n", io::visible(error.what()));
     }
   }
+  return answered;
 }
 
 }  // namespace
@@ -64,12 +63,10 @@ void ask(const UseOptions& options) {
   if (model.settings.words.empty()) {
     throw ValueError("the model was trained on " + model.settings.task + ", and knows no words");
   }
-  int answered = 0;
-  if (options.story.empty()) {
-    converse(model, options.answer_words, answered);
-  } else {
-    answered = answer(model, typed_story(options.story, options.answer_words), 0);
-  }
+  std::istringstream given(fmt::format("{}", fmt::join(options.story, " ")));
+  const bool is_typed = options.story.empty();
+  const int answered = converse(model, is_typed ? std::cin : given,
+                                is_typed && isatty(STDIN_FILENO) != 0, options.answer_words);
   if (answered == 0) throw ValueError("the story has no question: end one with a question mark");
 }
 

@@ -1,4 +1,5 @@
-// A line is "N sentence" or "N question<TAB>answer<TAB>supporting lines", and N = 1 opens a story.
+// A line is "N sentence" or "N question<TAB>answer<TAB>supporting lines", and N rises within a
+// story.
 
 #include <algorithm>
 #include <charconv>
@@ -15,30 +16,29 @@ namespace {
 
 using Stories = std::vector<Story>;
 
-void add_babi_line(const io::Origin& file, std::int64_t number, std::string_view text,
-                   Story& story) {
+/// A line without its number, as its text and its answer.
+std::pair<std::string_view, std::vector<std::string>> split_line(std::string_view line,
+                                                                 bool file_has_tabs) {
   // An editor may have turned the tabs into spaces.
-  const std::size_t mark = text.find('?');
-  const std::size_t end = mark != std::string_view::npos ? mark + 1 : text.find('\t');
-  for (const std::string& word : words_of(text.substr(0, end))) {
-    if (word != kBlank) story.words.push_back(word);
-  }
-  std::string_view rest = text.substr(std::min(end, text.size()));
-  rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-  const bool has_tabs = text.find('\t') != std::string_view::npos;
+  const std::size_t mark = file_has_tabs ? line.find('\t') : line.find('?');
+  if (mark == std::string_view::npos) return {line, {}};
+  const std::string_view rest = line.substr(mark + 1);
   std::vector<std::string> answer = words_of(rest.substr(0, rest.find('\t')));
-  const auto is_line_number = [](const std::string& word) {
-    return word.find_first_not_of("0123456789") == std::string::npos;
-  };
-  while (!has_tabs && answer.size() > 1 && is_line_number(answer.back())) answer.pop_back();
-  if (answer.empty()) {
-    if (mark != std::string_view::npos)
-      file.refuse("the question on line {} has no answer", number);
-    return;
-  }
-  if (mark == std::string_view::npos) story.words.emplace_back("?");
-  story.words.insert(story.words.end(), answer.size(), kBlank);
+  while (!file_has_tabs && answer.size() > 1 && is_digits(answer.back())) answer.pop_back();
+  return {line.substr(0, mark + 1), answer};
+}
+
+/// Returns false for a question without an answer.
+bool add_babi_line(Story& story, std::string_view line, bool file_has_tabs) {
+  const auto [text, answer] = split_line(line, file_has_tabs);
+  std::vector<std::string> words = words_of(text);
+  std::erase(words, kBlank);
+  const bool asks = !words.empty() && words.back() == "?";
+  if (!asks && !answer.empty()) words.emplace_back("?");
+  words.insert(words.end(), answer.size(), kBlank);
+  story.words.insert(story.words.end(), words.begin(), words.end());
   story.answers.insert(story.answers.end(), answer.begin(), answer.end());
+  return !asks || !answer.empty();
 }
 
 /// Stories without a question are left out, since nothing is due in them.
@@ -46,6 +46,8 @@ Stories read_stories(const std::string& path) {
   const io::Origin file{"bAbI", path};
   const std::string whole = with_plain_spaces(load_text(path));
   Stories stories;
+  const bool has_tabs = whole.find('\t') != std::string::npos;
+  int last_place = INT32_MAX;
   std::string_view text = whole;
   for (std::int64_t number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find('\n'));
@@ -59,8 +61,10 @@ Stories read_stories(const std::string& path) {
     }
     line.remove_prefix(end - line.data());
     line.remove_prefix(std::min(line.find_first_not_of(". \t"), line.size()));
-    if (place == 1 || stories.empty()) stories.emplace_back();
-    add_babi_line(file, number, line, stories.back());
+    if (place <= std::exchange(last_place, place)) stories.emplace_back();
+    if (!add_babi_line(stories.back(), line, has_tabs)) {
+      file.refuse("the question on line {} has no answer", number);
+    }
   }
   std::erase_if(stories, [](const Story& story) { return story.answers.empty(); });
   if (stories.empty()) file.refuse("it has no question with an answer");
@@ -142,7 +146,7 @@ Data read_babi(const DataOptions& options, Settings& settings) {
   settings.target = Target::classes;
   Data data;
   for (const Task& task : tasks) {
-    add_split(data, task.name, encode_all(task.training, settings),
+    add_split(data, settings, task.name, encode_all(task.training, settings),
               task.test.empty() ? std::nullopt : std::optional(encode_all(task.test, settings)));
   }
   return data;

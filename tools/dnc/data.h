@@ -26,8 +26,12 @@ struct Data {
 
 /// Adds a tenth of the episodes to the validation set, and without a `test` another tenth to a test
 /// set. Which ones does not depend on the run's seed.
-void add_split(Data& data, const std::string& name, Episodes episodes,
+void add_split(Data& data, Settings& settings, const std::string& name, Episodes episodes,
                std::optional<Episodes> test);
+
+/// Where these are the episodes that the model's own were split from, it says so, and leaves of
+/// them the test's tenth if there was one. Throws if nothing is due in them.
+void keep_unseen(TestSet& test, const Settings& settings);
 
 /// These fill in what the settings take from the data.
 Data read_babi(const DataOptions& options, Settings& settings);

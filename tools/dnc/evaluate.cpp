@@ -53,8 +53,10 @@ std::vector<TestSet> test_sets(const Settings& settings, const DataOptions& data
     return {{settings.task, generate(settings, kTestEpisodes, seed)}};
   }
   if (data.path.empty()) throw ValueError("a model of " + settings.task + " needs --data");
-  return settings.task == "babi" ? read_babi_tests(data, settings)
-                                 : read_sequence_tests(data, settings);
+  std::vector<TestSet> tests =
+      (settings.task == "babi" ? read_babi_tests : read_sequence_tests)(data, settings);
+  for (TestSet& test : tests) keep_unseen(test, settings);
+  return tests;
 }
 
 void print_scores(const Model& model, const std::vector<TestSet>& tests,

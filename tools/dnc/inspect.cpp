@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <sstream>
 
 #include "commands.h"
 #include "core/fail.h"
@@ -110,7 +111,13 @@ class Picture {
 
 Episode chosen_episode(const Model& model, const UseOptions& options) {
   if (!options.story.empty()) {
-    return encode(typed_story(options.story, options.answer_words), model.settings.words);
+    std::istringstream lines(fmt::format("{}", fmt::join(options.story, " ")));
+    Story story;
+    for (std::string line; std::getline(lines, line);) {
+      add_typed_line(story, line, model.settings.words, options.answer_words);
+    }
+    if (story.words.empty()) throw ValueError("the story has no words");
+    return encode(story, model.settings.words);
   }
   if (model.settings.task == "babi" && options.data.path.empty()) {
     throw ValueError("give a story, or --data");

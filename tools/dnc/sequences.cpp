@@ -134,7 +134,7 @@ Data read_sequences(const DataOptions& options, Settings& settings) {
   }
   if (test) test->require_fit(settings);
   Data data;
-  add_split(data, options.path, training.episodes,
+  add_split(data, settings, options.path, training.episodes,
             test ? std::optional(test->episodes) : std::nullopt);
   return data;
 }

@@ -36,6 +36,8 @@ void for_each_setting(S& s, const Visit& visit) {
   visit("outputs", s.outputs);
   visit("groups", s.groups);
   visit("words", s.words);
+  visit("data-checksum", s.checksum);
+  visit("held-out-test", s.holds_out_test);
 }
 
 nlohmann::json json_of(const Settings& settings) {

@@ -38,7 +38,11 @@ struct Settings {
   std::int64_t outputs = 0;
   /// The outputs are so many softmaxes of one size.
   std::int64_t groups = 1;
+  /// Sorted.
   std::vector<std::string> words;
+  /// Of all episodes that were split, and whether the test set was a part of them.
+  std::uint64_t checksum = 0;
+  bool holds_out_test = false;
 };
 
 /// Keeps a run from resuming under other settings, with an error that names the first.

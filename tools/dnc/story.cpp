@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 namespace catena::dnc_tool {
 
@@ -35,12 +34,24 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-void add_typed_line(Story& story, std::string_view line, std::int64_t answer_words) {
-  std::vector<std::string> words = words_of(line);
-  if (!words.empty() && words[0].find_first_not_of("0123456789") == std::string::npos) {
-    words.erase(words.begin(), words.begin() + (words.size() > 1 && words[1] == "." ? 2 : 1));
+bool is_digits(const std::string& word) {
+  return word.find_first_not_of("0123456789") == std::string::npos;
+}
+
+std::size_t add_typed_line(Story& story, std::string_view line,
+                           const std::vector<std::string>& known, std::int64_t answer_words) {
+  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
+  std::vector<std::string> words = words_of(line.substr(0, line.find('\t', line.find('?'))));
+  if (words.empty()) story = {};
+  // A number that the model knows is a word, unless it is written as "1.".
+  const bool has_point = words.size() > 1 && words[1] == ".";
+  if (!words.empty() && is_digits(words[0]) &&
+      (has_point || !std::ranges::binary_search(known, words[0]))) {
+    if (words[0] == "1") story = {};
+    words.erase(words.begin(), words.begin() + (has_point ? 2 : 1));
   }
-  if (words.empty()) return;
+  const std::size_t first = story.words.size();
+  if (words.empty()) return first;
   if (words.back() != "." && words.back() != "?" && words.back() != kBlank) words.emplace_back(".");
   for (std::size_t i = 0; i < words.size(); ++i) {
     story.words.push_back(words[i]);
@@ -48,14 +59,7 @@ void add_typed_line(Story& story, std::string_view line, std::int64_t answer_wor
       story.words.insert(story.words.end(), answer_words, kBlank);
     }
   }
-}
-
-Story typed_story(const std::vector<std::string>& parts, std::int64_t answer_words) {
-  std::istringstream text(fmt::format("{}", fmt::join(parts, " ")));
-  Story story;
-  for (std::string line; std::getline(text, line);) add_typed_line(story, line, answer_words);
-  if (story.words.empty()) throw ValueError("the story has no words");
-  return story;
+  return first;
 }
 
 Episode encode(const Story& story, const std::vector<std::string>& known) {

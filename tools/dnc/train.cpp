@@ -72,9 +72,7 @@ void train(TrainOptions options) {
       generated != nullptr ? curriculum(*generated, settings.length, options.batch)
                            : shuffled_batches(std::move(data.training), options.batch);
 
-  Adam adam(model, {.alpha = options.rate,
-                    .beta2 = 0.99,
-                    .weight_decay_rate = options.rate * options.weight_decay});
+  Adam adam(model, {.beta2 = 0.99});
   adam.add_hook(GradientClipping(options.clip));
   adam.schedule(&AdamOptions::eta, [updates = 1.0 * options.updates](std::int64_t t) {
     return std::clamp(std::min((t + 1) / kWarmUpUpdates, (1 - t / updates) / kCoolDown), 0.0, 1.0);
@@ -102,7 +100,7 @@ void train(TrainOptions options) {
   trainer.keep("source", *source);
   trainer.extend(std::ref(validation), is_time);
   trainer.extend(FailOnNonNumber(model));
-  // So that a run which is stopped leaves a model too.
+  // A run that is stopped leaves the best model so far.
   const std::string path = std::filesystem::path(options.out) / kModelFileName;
   trainer.extend([&] { best.save(path); }, is_time);
   trainer.extend(PrintReport());
@@ -114,6 +112,9 @@ void train(TrainOptions options) {
     Snapshots(Snapshot().add("updater/kept/settings", same), options.out).resume();
   if (options.resume && !trainer.resume())
     fmt::print("There is no snapshot, so it starts afresh\n");
+  // After the snapshot's, so that a resumed run heeds its flags.
+  adam.hyperparam().alpha = options.rate;
+  adam.hyperparam().weight_decay_rate = options.rate * options.weight_decay;
   const Position end = trainer.run().now();
 
   best.save(path);

@@ -96,6 +96,10 @@ class FeatureEncoder {
   /// that is absent, and for text where it was fitted on numbers.
   Array encode(const Table& table) const;
 
+  /// For each column whose values in this table are unlike those it was fitted on, a sentence to
+  /// show to the user: unknown categories, or numbers over 20 standard deviations away.
+  std::vector<std::string> surprises(const Table& table) const;
+
   /// All that was fitted.
   void serialize(Serializer& state);
 

@@ -24,6 +24,7 @@ enum class Stage : std::uint8_t {
 /// Any callable that takes a `Progress&` or nothing. It may also have:
 /// - `static constexpr Stage kStage`, if it is not `Stage::react`;
 /// - `start(Progress&)` and `finish(Progress&)`, which run before the first update and at the end;
+/// - `before_snapshot(Progress&)`, which runs before each and at the end, and may throw to stop it;
 /// - `serialize(Serializer&)`, for state that must resume.
 ///
 /// It is moved in, unless it comes as `std::ref(extension)`. Copies are the same extension.
@@ -37,11 +38,12 @@ class Extension {
     adopt(*own);
   }
 
-  /// Its stage, and its four functions, which do nothing where it has none.
+  /// Its stage, and its five functions, which do nothing where it has none.
   Stage stage() const { return stage_; }
   void operator()(Progress& progress) const { call_(progress); }
   void start(Progress& progress) const { start_(progress); }
   void finish(Progress& progress) const { finish_(progress); }
+  void before_snapshot(Progress& progress) const { before_snapshot_(progress); }
   void serialize(Serializer& state) const { serialize_(state); }
 
  private:
@@ -64,6 +66,9 @@ class Extension {
     if constexpr (requires(Progress & progress) { function.finish(progress); }) {
       finish_ = [&function](Progress& progress) { function.finish(progress); };
     }
+    if constexpr (requires(Progress & progress) { function.before_snapshot(progress); }) {
+      before_snapshot_ = [&function](Progress& progress) { function.before_snapshot(progress); };
+    }
     if constexpr (Serializable<F>) {
       serialize_ = [&function](Serializer& state) { function.serialize(state); };
     }
@@ -74,6 +79,7 @@ class Extension {
   std::function<void(Progress&)> call_;
   std::function<void(Progress&)> start_ = [](Progress& /*progress*/) {};
   std::function<void(Progress&)> finish_ = start_;
+  std::function<void(Progress&)> before_snapshot_ = start_;
   std::function<void(Serializer&)> serialize_ = [](Serializer& /*state*/) {};
 };
 

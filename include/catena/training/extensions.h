@@ -63,13 +63,15 @@ class ValueShift {
 };
 
 /// Throws NanError, before the next snapshot, if a loss that was reported is NaN or infinite. With
-/// a link, it checks the parameters too at each entry of the log. On a GPU each check waits.
+/// a link, it checks the parameters too at each entry and snapshot. On a GPU each check waits.
 class FailOnNonNumber {
  public:
   FailOnNonNumber() = default;
   explicit FailOnNonNumber(const Link& model) : model_(&model) {}
 
   void operator()(const Progress& progress) const;
+  /// Checks the parameters.
+  void before_snapshot(const Progress& progress) const;
 
  private:
   const Link* model_ = nullptr;

@@ -53,6 +53,11 @@ TEST_F(LoadTable, SaysWhatItLeftOut) {
   EXPECT_EQ(table.line(1), 6);
   EXPECT_THAT(read("a,b\n1,2\n").notes(), ElementsAre());
   EXPECT_EQ(read("op,b\nmin,2\nmax,4\nsum,5\n").rows(), 3);
+  std::string nine = "a,b\n";
+  for (int row = 0; row < 9; ++row) nine += "x,2\n";
+  EXPECT_THAT(read(nine + ",18\n").notes(), ElementsAre(HasSubstr("line 11 holds totals")));
+  EXPECT_EQ(read(nine + ",17\n").rows(), 10);
+  EXPECT_EQ(read(nine + "x,18\n").rows(), 10);
 }
 
 TEST_F(LoadTable, OtherEncodingsNeedTheOption) {
@@ -134,6 +139,10 @@ TEST_F(LoadTable, FindsTheDelimiter) {
   EXPECT_EQ(seen("a;b, cm;c\n"), "a|b, cm|c");
   EXPECT_EQ(seen("a\nx;y\nz\n"), "a / 'x;y' / 'z'");
   EXPECT_EQ(seen("# a note\n  1.5e+00   2\n -3 4.25\n"), "1.5|2 / -3|4.25");
+  EXPECT_EQ(seen("232 199 179\n101 255 100\n"), "232|199|179 / 101|255|100");
+  EXPECT_EQ(seen("1 5\n2 17\n3 100\n"), "1|5 / 2|17 / 3|100");
+  EXPECT_EQ(seen("price\n1 234\n2 500\n"), "price / 1234 / 2500");
+  EXPECT_EQ(seen("950\n2 500\n"), "950 / 2500");
   EXPECT_EQ(seen("full name\nAda L\n"), "full name / 'Ada L'");
   EXPECT_EQ(seen("a:b\n1:2\n", {.delimiter = ':'}), "a|b / 1|2");
   EXPECT_REFUSED(read("a\n1,5\n2,5\n"), FileError, "load_table", "line 2", "--delimiter");
