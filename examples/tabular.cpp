@@ -101,6 +101,7 @@ void run(Flags& flags) {
   const auto there = ct::using_device(flags.device);
   ct::synchronize();  // refuses a missing device before any file is read
 
+  if (predicts) prepare_output(flags.output, {flags.file, flags.new_rows, flags.model});
   const ct::Table table = trains ? read_table(flags.file, flags.reading) : ct::Table();
   std::optional<Model> saved;
   if (trains) {
@@ -111,7 +112,6 @@ void run(Flags& flags) {
     flags.reading.missing = split_names(saved->missing);
   }
   const ct::Table rows = predicts ? read_table(flags.new_rows, flags.reading) : ct::Table();
-  if (predicts) prepare_output(flags.output, {flags.file, flags.new_rows, flags.model});
 
   Json result;
   const Model model = trains ? train_and_save(table, flags, result) : std::move(*saved);

@@ -1,7 +1,5 @@
 #include "contents.h"
 
-#include <cstdlib>
-
 #include "catena/io/idx.h"
 #include "io/file_format.h"
 #include "io/model_file.h"
@@ -87,24 +85,6 @@ Contents read_contents(const io::Origin& file, const TableOptions& options) {
     case io::FileFormat::hdf5: file.refuse("it is an HDF5 file, which Catena does not read");
     default: return table_contents(file, options);
   }
-}
-
-std::string integer_digits(const TableCell& cell) {
-  if (cell.kind != CellKind::number) return {};
-  std::string text(cell.text);
-  std::erase_if(text, [](char letter) {
-    return std::string_view(",.' \t").find(letter) != std::string_view::npos;
-  });
-  // If one of those was a decimal mark, the number has changed.
-  if (std::strtod(text.c_str(), nullptr) != cell.number ||
-      (cell.number == 0 && cell.text.find_first_of(",.") != std::string_view::npos)) {
-    return {};
-  }
-  std::string_view digits = text;
-  digits.remove_prefix(std::min(digits.find_first_not_of(" \t+-0"), digits.size()));
-  if (digits.find_first_not_of("0123456789") != std::string_view::npos) return {};
-  if (digits.empty()) return "0";
-  return (cell.number < 0 ? "-" : "") + std::string(digits);
 }
 
 }  // namespace catena::command

@@ -9,6 +9,7 @@
 #include "catena/array/index.h"
 #include "catena/data/table.h"
 #include "catena/io/safetensors.h"
+#include "data/table_numbers.h"
 #include "io/file.h"
 
 // All that a file of any format holds.
@@ -45,9 +46,6 @@ struct Contents {
 
 /// Knows the format by the content, and reads and checks everything.
 Contents read_contents(const io::Origin& file, const TableOptions& options);
-
-/// A cell that is written as an integer, without padding: "-7" for " -007". Otherwise empty.
-std::string integer_digits(const TableCell& cell);
 
 /// Calls `use` with each element as a T, converting few at a time, since the array may be a view of
 /// a file that is larger than the memory.

@@ -159,7 +159,7 @@ class Conversion {
       names.push_back(table.names()[column]);
       for (std::int64_t row = 0; row < table.rows(); ++row) {
         const TableCell cell = table.cell(row, column);
-        const std::string digits = integer_digits(cell);
+        const std::string digits = tables::integer_digits(cell);
         are_integers &= !digits.empty();
         if (rounded.empty() && !digits.empty() && std::abs(cell.number) >= 0x1p53 &&
             digits != fmt::format("{:.0f}", cell.number)) {

@@ -26,7 +26,7 @@ std::string json_number(double value) {
 std::string json_cell(const TableCell& cell) {
   if (cell.kind == CellKind::missing) return "null";
   if (cell.kind == CellKind::text) return json_text(cell.text);
-  const std::string digits = integer_digits(cell);
+  const std::string digits = tables::integer_digits(cell);
   return digits.empty() ? json_number(cell.number) : digits;
 }
 

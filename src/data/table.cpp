@@ -78,7 +78,7 @@ detail::TableColumn column_of_numbers(const Array& values) {
 std::optional<std::int64_t> whole_number_in(const TableCell& cell) {
   if (cell.kind != CellKind::number) return {};
   std::int64_t value = 0;
-  const std::string_view text = trimmed(cell.text);
+  const std::string text = integer_digits(cell);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc() && end == text.data() + text.size()) return value;
   if (std::abs(cell.number) >= 0x1p53 || cell.number != std::trunc(cell.number)) return {};

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <string>
 
 #include "data/table_text.h"
@@ -117,6 +118,24 @@ Reading reading_of(std::string_view field) {
   const auto comma = parse_number(field, ',');
   if (point && comma) return point->value == comma->value ? Reading::either : Reading::ambiguous;
   return point ? Reading::point : comma ? Reading::comma : Reading::none;
+}
+
+std::string integer_digits(const TableCell& cell) {
+  if (cell.kind != CellKind::number) return {};
+  std::string text(cell.text);
+  std::erase_if(text, [](char letter) {
+    return std::string_view(",.' \t").find(letter) != std::string_view::npos;
+  });
+  // If one of those was a decimal mark, the number has changed.
+  if (std::strtod(text.c_str(), nullptr) != cell.number ||
+      (cell.number == 0 && cell.text.find_first_of(",.") != std::string_view::npos)) {
+    return {};
+  }
+  std::string_view digits = text;
+  digits.remove_prefix(std::min(digits.find_first_not_of(" \t+-0"), digits.size()));
+  if (digits.find_first_not_of("0123456789") != std::string_view::npos) return {};
+  if (digits.empty()) return "0";
+  return (cell.number < 0 ? "-" : "") + std::string(digits);
 }
 
 bool means_missing(std::string_view field) {

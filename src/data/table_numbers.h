@@ -1,7 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+
+#include "catena/data/table.h"
 
 // Numbers as spreadsheets write them.
 namespace catena::tables {
@@ -20,6 +23,10 @@ std::optional<WrittenNumber> parse_number(std::string_view field, char decimal);
 enum class Reading { none, either, point, comma, ambiguous };
 Reading reading_of(std::string_view field);
 inline bool is_number(std::string_view field) { return reading_of(field) != Reading::none; }
+
+/// A cell that is written as an integer, without padding or groups: "-7000" for " -7,000".
+/// Otherwise empty.
+std::string integer_digits(const TableCell& cell);
 
 /// NA, NULL, a spreadsheet's error and their like.
 bool means_missing(std::string_view field);

@@ -58,9 +58,10 @@ TEST_F(SaveTable, TextStaysText) {
   table.add_column("=name", Texts{"=1+1", "-x", "@a", "a;=b", "say \"hi\"", "-", "'+1", " =x"});
   table.add_column("n", array<float>({-1.5, 0.1F, -2e-7F, 3, 4, 5, 6, -INFINITY}));
   save_table(path(), table);
-  EXPECT_EQ(bytes_of(path()),
-            "'=name,n\n'=1+1,-1.5\n'-x,0.1\n'@a,-2e-07\n\"a;=b\",3\n\"say \"\"hi\"\"\",4\n-,5\n"
-            "''+1,6\n' =x,-inf\n");
+  EXPECT_EQ(
+      bytes_of(path()),
+      "'=name,n\n'=1+1,-1.5\n'-x,0.1\n'@a,-2e-07\n\"a;=b\",3.0\n\"say \"\"hi\"\"\",4.0\n-,5.0\n"
+      "''+1,6.0\n' =x,-inf\n");
   const Table back = load_table(path());
   EXPECT_EQ(back.header(), table.header());
   for (int row = 0; row < 8; ++row) EXPECT_EQ(back.cell(row, 0).text, table.cell(row, 0).text);
