@@ -22,26 +22,38 @@ struct Memory {
   ct::Array c;
 };
 
+/// The logarithm of each word's share of the text. Starting there saves most of an epoch.
+ct::Array log_frequencies(const ct::Array& text, std::int64_t words) {
+  std::vector<float> counts(words, 1);
+  for (const int word : text.to_vector<int>()) ++counts[word];
+  return log(ct::array(counts) / text.size());
+}
+
 class LanguageModel : public ct::Link {
  public:
-  LanguageModel(std::int64_t words, double ratio)
-      : embed_(
-            add("embed", ct::EmbedID(words, kUnits, {.initialW = ct::initializers::Normal(0.05)}))),
+  LanguageModel(const ct::Array& first_bias, double ratio)
+      : embed_(add("embed", ct::EmbedID(first_bias.size(), kUnits,
+                                        {.initialW = ct::initializers::Normal(0.05)}))),
         layers_(add("layers", ct::NStepLSTM(2, kUnits, kUnits, ratio))),
-        bias_(add("bias", ct::Parameter(0, {words}))) {}
+        bias_(add("bias", ct::Parameter(first_bias, first_bias.shape()))) {}
 
   /// The mean loss of predicting `next` from `words`, which are both (batch, time).
   ct::Variable operator()(const ct::Array& words, const ct::Array& next, Memory& memory) const {
-    const auto [h, c, ys] =
-        layers_(memory.h, memory.c, dropout(embed_(words.T()), layers_.dropout));
+    const ct::Variable xs = dropout(kInputScale * embed_(words.T()), layers_.dropout);
+    const auto [h, c, ys] = layers_(memory.h, memory.c, xs);
     memory = {h.array(), c.array()};
-    const ct::Variable features = dropout(ys, layers_.dropout).reshape({-1, kUnits});
+    const ct::Variable features = dropout(norm_(ys), layers_.dropout).reshape({-1, kUnits});
     return softmax_cross_entropy(linear(features, embed_.W, bias_), next.T().reshape({-1}));
   }
 
  private:
+  /// Vectors that suit the output layer are too small as inputs.
+  static constexpr double kInputScale = 8;
+
   ct::EmbedID& embed_;
   ct::NStepLSTM& layers_;
+  ct::LayerNormalization& norm_ =
+      add("norm", ct::LayerNormalization(kUnits, {.initial_gamma = 0.5}));
   ct::Parameter& bias_;
 };
 
@@ -62,8 +74,8 @@ double perplexity(const LanguageModel& model, const ct::Array& text, std::int64_
 
 int main(int argc, char** argv) {
   std::string data;
-  int epochs = 4;
-  double rate = 5e-3;
+  int epochs = 3;
+  double rate = 6e-3;
   double ratio = 0.15;
   Program program("Trains an LSTM language model on the Penn Treebank.");
   program.required("--data", data, "The folder of ptb.train.txt, ptb.valid.txt and ptb.test.txt");
@@ -77,7 +89,7 @@ int main(int argc, char** argv) {
     const ct::Array validation = words.encode(read_text(data, "ptb.valid.txt"));
     const ct::Array test = words.encode(read_text(data, "ptb.test.txt"));
 
-    LanguageModel model(words.size(), ratio);
+    LanguageModel model(log_frequencies(training, words.size()), ratio);
     const std::int64_t updates = epochs * training.size() / (kBatchSize * kWindow) + 1;
     ct::Adam adam(model, {.alpha = rate, .beta2 = 0.99, .weight_decay_rate = 0.08 * rate});
     adam.add_hook(ct::GradientClipping(0.5));
