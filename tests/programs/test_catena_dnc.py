@@ -39,7 +39,7 @@ class CatenaDnc(ProgramTest):
             "copy": "--controller feed-forward --layers 2 --links sparse --sparse-links 3",
             "repeat-copy": "--masking --deallocation",
             "recall": "--links none --bidirectional --dropout 0.1",
-            "graph": "--no-masking",
+            "graph": "--links dense",
         }
         for task, flags in variants.items():
             size = "--hidden 8 --width 4 --rows 6 --test-rows 7 --length 2 --test-length 2"

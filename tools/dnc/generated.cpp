@@ -199,11 +199,8 @@ Settings graph_settings() {
   Settings settings = bit_task(kAnswerFlag + 1, kQueryFlag, 2, 64);
   settings.target = Target::classes;
   settings.groups = kGraphDigits;
-  settings.dnc = {.hidden_size = 128,
-                  .memory_width = 64,
-                  .read_heads = 2,
-                  .masking = true,
-                  .layer_normalization = true};
+  settings.dnc = {
+      .hidden_size = 128, .memory_width = 64, .links = DNCLinks::none, .layer_normalization = true};
   return settings;
 }
 
@@ -215,7 +212,7 @@ std::span<const GeneratedTask> generated_tasks() {
       {"repeat-copy", "Repeat it up to four times", 5, 6000, repeat_copy_settings,
        repeat_copy_episode},
       {"recall", "Give the item that followed another", 2, 4000, recall_settings, recall_episode},
-      {"graph", "Follow a path through a random graph", 1, 20000, graph_settings, graph_episode},
+      {"graph", "Follow a path through a random graph", 1, 10000, graph_settings, graph_episode},
   }};
   return kTasks;
 }
