@@ -1,8 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <random>
-#include <utility>
 #include <vector>
 
 namespace catena::dnc_tool {
@@ -20,7 +20,7 @@ class Draws {
   template <class T>
   void shuffle(std::vector<T>& items) {
     for (std::int64_t i = std::ssize(items) - 1; i > 0; --i) {
-      std::swap(items[i], items[between(0, i)]);
+      std::ranges::swap(items[i], items[between(0, i)]);
     }
   }
 
