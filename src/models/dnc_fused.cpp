@@ -7,6 +7,7 @@
 #include "autograd/record.h"
 #include "catena/array/creation.h"
 #include "catena/array/manipulation.h"
+#include "catena/functions/math.h"
 #include "models/dnc_memory.h"
 
 namespace catena::dnc {
@@ -90,9 +91,7 @@ void record_gradient(Backward& pass, const DNCOptions& options) {
   Variables inputs;
   std::vector<Cell*> wanted;
   for (std::size_t i = 0; i <= parts; ++i) {
-    const Variable input = pass.input(i);
-    inputs.push_back(record("identity", {&input}, input.array(), {},
-                            [](Backward& inner) { inner.add(0, inner.grad()); }));
+    inputs.push_back(identity(pass.input(i)));
     wanted.push_back(pass.needs(i) ? VariableAccess::cell(inputs.back()) : nullptr);
   }
   DNCState state;
