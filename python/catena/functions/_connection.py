@@ -1,0 +1,207 @@
+"""Functions with weights: linear maps, embeddings, convolutions and sparse products."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+from catena._core import ops
+from catena.errors import ArgumentError, DtypeError
+from catena.functions._conventions import refuse_keywords, require_spatial_axes
+
+if TYPE_CHECKING:
+    from catena.functions._conventions import Sizes
+    from catena.types import Operand
+    from catena.variable import Variable
+
+__all__ = [
+    "bilinear", "convolution_1d", "convolution_2d", "convolution_3d", "convolution_nd",
+    "deconvolution_1d", "deconvolution_2d", "deconvolution_3d", "deconvolution_nd",
+    "deformable_convolution_2d_sampler", "depthwise_convolution_2d", "dilated_convolution_2d",
+    "embed_id", "im2col", "linear", "local_convolution_2d", "shift", "sparse_matmul",
+]  # fmt: skip
+
+
+def _widened(operands: Sequence[Operand]) -> list[Operand] | None:
+    """Floats of several dtypes in the widest of them, or None if that is not what they are."""
+    dtypes = {getattr(each, "dtype", None) for each in operands if each is not None}
+    if len(dtypes) < 2 or not all(dtype is not None and dtype.kind == "f" for dtype in dtypes):
+        return None
+    widest = numpy.result_type(*dtypes)
+    return [None if each is None else ops.cast(each, widest) for each in operands]
+
+
+def _connect(op: Callable[..., Variable], x: Operand, W: Operand, b: Operand, *rest: Any) -> Any:
+    """Calls the op. As in Chainer, weights may be of another float dtype: the result has x's."""
+    try:
+        return op(x, W, b, *rest)
+    except DtypeError:
+        if (wide := _widened((x, W, b))) is None:
+            raise
+    return ops.cast(op(*wide, *rest), x.dtype)
+
+
+def linear(x: Operand, W: Operand, b: Operand = None, n_batch_axes: int = 1) -> Variable:
+    """`x W^T + b` for W (out, in). The axes of x after the batch axes are flattened."""
+    try:
+        return ops.linear(x, W, b, n_batch_axes)
+    except DtypeError:
+        pass
+    return _connect(ops.linear, x, W, b, n_batch_axes)
+
+
+def embed_id(x: Operand, W: Operand, ignore_label: int | None = None) -> Variable:
+    """The rows of W that the integers x name, and zeros for `ignore_label`."""
+    return ops.embed_id(x, W, ignore_label)
+
+
+def bilinear(
+    e1: Operand, e2: Operand, W: Operand, V1: Operand = None, V2: Operand = None, b: Operand = None
+) -> Variable:
+    """`y[n, l] = sum(e1[n, j] e2[n, k] W[j, k, l])`, plus `e1 V1 + e2 V2 + b` if all are given."""
+    return ops.bilinear(e1, e2, W, V1, V2, b)
+
+
+def convolution_2d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    cover_all: bool = False, *, dilate: Sizes = 1, groups: int = 1, **removed: Any,
+) -> Variable:  # fmt: skip
+    """Cross-correlates x (batch, in, height, width) with W (out, in / groups, rows, columns).
+
+    `cover_all` adds windows at the far edges until every pixel is covered.
+    """
+    if removed:
+        refuse_keywords("convolution_2d", removed)
+    return _connect(ops.convolution_2d, x, W, b, stride, pad, cover_all, dilate, groups)
+
+
+def convolution_nd(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    cover_all: bool = False, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`convolution_2d` along as many spatial axes as x has."""
+    return _connect(ops.convolution_nd, x, W, b, stride, pad, cover_all, dilate, groups)
+
+
+def convolution_1d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    cover_all: bool = False, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`convolution_nd` of x (batch, in, length)."""
+    require_spatial_axes("convolution_1d", x, 1)
+    return convolution_nd(x, W, b, stride, pad, cover_all, dilate, groups)
+
+
+def convolution_3d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    cover_all: bool = False, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`convolution_nd` of x (batch, in, depth, height, width)."""
+    require_spatial_axes("convolution_3d", x, 3)
+    return convolution_nd(x, W, b, stride, pad, cover_all, dilate, groups)
+
+
+def dilated_convolution_2d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    dilate: Sizes = 1, cover_all: bool = False,
+) -> Variable:  # fmt: skip
+    """`convolution_2d` with `dilate` among the positional arguments."""
+    return convolution_2d(x, W, b, stride, pad, cover_all, dilate=dilate)
+
+
+def deconvolution_2d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    outsize: Sizes | None = None, *, dilate: Sizes = 1, groups: int = 1, **removed: Any,
+) -> Variable:  # fmt: skip
+    """The transposed convolution of x with W (in, out / groups, rows, columns).
+
+    `outsize` is any height and width that the convolution takes to x's, by default the smallest.
+    """
+    if removed:
+        refuse_keywords("deconvolution_2d", removed)
+    return _connect(ops.deconvolution_2d, x, W, b, stride, pad, outsize, dilate, groups)
+
+
+def deconvolution_nd(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    outsize: Sizes | None = None, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`deconvolution_2d` along as many spatial axes as x has."""
+    return _connect(ops.deconvolution_nd, x, W, b, stride, pad, outsize, dilate, groups)
+
+
+def deconvolution_1d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    outsize: Sizes | None = None, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`deconvolution_nd` of x (batch, in, length)."""
+    require_spatial_axes("deconvolution_1d", x, 1)
+    return deconvolution_nd(x, W, b, stride, pad, outsize, dilate, groups)
+
+
+def deconvolution_3d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
+    outsize: Sizes | None = None, dilate: Sizes = 1, groups: int = 1,
+) -> Variable:  # fmt: skip
+    """`deconvolution_nd` of x (batch, in, depth, height, width)."""
+    require_spatial_axes("deconvolution_3d", x, 3)
+    return deconvolution_nd(x, W, b, stride, pad, outsize, dilate, groups)
+
+
+def depthwise_convolution_2d(
+    x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0
+) -> Variable:
+    """Convolves each channel with filters of its own. W is (multiplier, in, rows, columns)."""
+    return _connect(ops.depthwise_convolution_2d, x, W, b, stride, pad)
+
+
+def local_convolution_2d(x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1) -> Variable:
+    """A convolution with other filters at each position.
+
+    W is (out, result's height, result's width, in, rows, columns), and b has its first three axes.
+    """
+    return _connect(ops.local_convolution_2d, x, W, b, stride)
+
+
+def deformable_convolution_2d_sampler(
+    x: Operand, offset: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0
+) -> Variable:
+    """A convolution that reads each element of each window at an offset in pixels.
+
+    `offset` is (batch, 2 * rows * columns, result's height, result's width): first all moves to the
+    right, then all moves down.
+    """
+    return ops.deformable_convolution_2d_sampler(x, offset, W, b, stride, pad)
+
+
+def shift(x: Operand, ksize: Sizes = 3, dilate: Sizes = 1) -> Variable:
+    """Moves a group of channels in the direction of each element of a window of odd size."""
+    return ops.shift(x, ksize, dilate)
+
+
+def im2col(
+    x: Operand, ksize: Sizes, stride: Sizes = 1, pad: Sizes = 0, cover_all: bool = False,
+    dilate: Sizes = 1,
+) -> Variable:  # fmt: skip
+    """The windows of images as (batch, channels * rows * columns, windows down, windows across)."""
+    return ops.im2col(x, ksize, stride, pad, cover_all, dilate)
+
+
+def sparse_matmul(a: Any, b: Any, transa: bool = False, transb: bool = False) -> Variable:
+    """The dense product of a `utils.CooMatrix` and a dense matrix, in either order, or of batches.
+
+    The result has the wider of their dtypes.
+    """
+    from catena.utils.sparse import CooMatrix
+
+    if isinstance(a, CooMatrix) == isinstance(b, CooMatrix):
+        kinds = f"{type(a).__name__} and {type(b).__name__}"
+        raise ArgumentError(f"sparse_matmul: expected one CooMatrix and one dense, but got {kinds}")
+    sparse, dense = (a, b) if isinstance(a, CooMatrix) else (b, a)
+    data, dense = _widened((sparse.data, dense)) or (sparse.data, dense)
+    entries = data, sparse.row, sparse.col, sparse.shape
+    if sparse is a:
+        return ops.sparse_dense_matmul(*entries, dense, transa, transb)
+    return ops.dense_sparse_matmul(dense, *entries, transa, transb)
