@@ -2,10 +2,22 @@
 
 #include "array/routines.h"
 #include "autograd/basic_functions.h"
+#include "autograd/changed_values.h"
 #include "autograd/pass.h"
 #include "catena/array/creation.h"
 
 namespace catena {
+
+constinit thread_local ChangedValueHandler on_changed_value = nullptr;
+
+void report_changed_value(const Node& node, const char* role, int index, const Shape& shape) {
+  const std::string message = fmt::format(
+      "{}: {} {}, of shape {}, was changed in place (by an optimizer, a load or an assignment) "
+      "after the forward pass saved it for the gradient",
+      node.label(), role, index, to_string(shape));
+  if (on_changed_value == nullptr) throw GraphError(message);
+  on_changed_value(message);
+}
 
 const Array* writable(const Variable& gradient) {
   const bool is_free =
@@ -38,10 +50,7 @@ const Array& Backward::saved(int source) const {
                        role, index);
     }
     if (version_of(value.array) != value.version) {
-      fail<GraphError>(node_.label(),
-                       "{} {}, of shape {}, was changed in place (by an optimizer, a load or an "
-                       "assignment) after the forward pass saved it for the gradient",
-                       role, index, value.array.shape());
+      report_changed_value(node_, role, index, value.array.shape());
     }
     return value.array;
   }

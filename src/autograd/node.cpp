@@ -14,6 +14,8 @@ constinit thread_local bool is_destroying = false;
 
 }  // namespace
 
+constinit std::atomic<std::uint64_t> leaf_reshapes{0};
+
 void Node::save_input(std::size_t index, const Array& array) {
   saved.emplace_back(array, version_of(array), static_cast<std::int32_t>(index));
 }

@@ -34,7 +34,7 @@ struct detail::Cell : memory::Pooled {
 
 /// How often any leaf has changed its shape, dtype or device. Consumers from before the change
 /// would give it gradients that do not fit.
-inline constinit std::atomic<std::uint64_t> leaf_reshapes{0};
+extern constinit std::atomic<std::uint64_t> leaf_reshapes;
 
 /// The record of one function call.
 class detail::Node : public memory::Pooled {

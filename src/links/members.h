@@ -55,6 +55,8 @@ struct detail::LinkMembers {
   Device device = config().device;
   /// Parameters that an option left out, for the link's references to point at.
   std::forward_list<Parameter> absent;
+  /// The link itself if a shared pointer owns it, so that a graph which calls it again can keep it.
+  std::weak_ptr<const Link> self;
 };
 
 struct LinkAccess {

@@ -121,7 +121,10 @@ class DNC::Sequences {
   }
 
   Variables call(std::function<Variables(const Variables&)> function, const Variables& xs) const {
-    return recomputes_ ? forget(std::move(function), xs) : function(xs);
+    if (!recomputes_) return function(xs);
+    return forget([function = std::move(function), kept = LinkAccess::members(model_)->self.lock()](
+                      const Variables& all) { return function(all); },
+                  xs);
   }
 
   /// Returns the outputs.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "array/step_recording.h"
+#include "catena/array/creation.h"
 
 // For code whose numbers come from a count on the host, under static_graph.
 namespace catena {
@@ -31,6 +32,24 @@ inline void repeat_on_host(HostFunctions functions, const std::function<void()>&
   functions.advance();
   if (this_thread.step == nullptr) return first();
   this_thread.step->repeat(std::make_unique<Work>(std::move(functions)), first);
+}
+
+/// An array with this one's layout but no memory, for launches that run only for their numbers.
+inline Array layout_stand_in(const Array& array) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it overlaps no real memory, and is never read
+  void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 61);
+  const UnrecordedScope unrecorded;
+  return from_memory(nowhere, array.shape(), array.dtype(),
+                     {.strides = array.strides(), .device = array.device()});
+}
+
+/// The gradient that a rule may be given: zeros for none, and a copy of one that overlaps the
+/// value.
+inline Array gradient_for_rule(const Array& value, Array grad) {
+  if (!grad.defined()) return zeros_like(value);
+  // A replay runs the rule on stand-ins, which cannot pass for an array that lasts.
+  const bool is_captured = this_thread.step != nullptr && this_thread.step->is_captured(grad);
+  return is_captured || grad.shares_storage(value) ? grad.copy() : std::move(grad);
 }
 
 /// Throws RecordingError while a step is being recorded.

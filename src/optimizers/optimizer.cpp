@@ -84,11 +84,7 @@ void Optimizer::apply_gradients() {
   for_each_enabled([&](OptimizerSlot& slot) {
     const Parameter& param = slot.param();
     slots.emplace_back(&slot);
-    Array& grad = grads.emplace_back(param.grad());
-    if (!grad.defined()) grad = zeros_like(param.array());
-    // A replay runs the rule on stand-ins, which cannot pass for an array that lasts.
-    const bool is_captured = this_thread.step != nullptr && this_thread.step->is_captured(grad);
-    if (is_captured || grad.shares_storage(param.array())) grad = grad.copy();
+    grads.emplace_back(gradient_for_rule(param.array(), param.grad()));
   });
   if (this_thread.step == nullptr) {
     apply_rule(slots, grads);

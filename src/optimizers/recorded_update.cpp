@@ -46,13 +46,7 @@ Optimizer::RecordedUpdate::RecordedUpdate(const Impl& impl,
                                           std::span<detail::OptimizerSlot* const> slots,
                                           std::span<const Array> grads)
     : optimizer_(impl.self), slots_(slots.begin(), slots.end()) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it overlaps no real memory, and is never read
-  void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 61);
-  const UnrecordedScope unrecorded;
-  for (const Array& grad : grads) {
-    stand_ins_.push_back(from_memory(nowhere, grad.shape(), grad.dtype(),
-                                     {.strides = grad.strides(), .device = grad.device()}));
-  }
+  for (const Array& grad : grads) stand_ins_.push_back(layout_stand_in(grad));
 }
 
 void Optimizer::RecordedUpdate::count(std::int64_t updates) {
