@@ -9,6 +9,7 @@ option(CATENA_COMMAND "Build the commands catena and catena-dnc" ${PROJECT_IS_TO
 option(CATENA_INSTALL "Let cmake --install install Catena" ${PROJECT_IS_TOP_LEVEL})
 option(CATENA_TESTS "Build the tests, examples, benchmarks and conformance runner" OFF)
 option(CATENA_WERROR "Treat compiler warnings as errors" OFF)
+set(CATENA_PYTHON "" CACHE FILEPATH "A Python with nanobind and NumPy, to build python/catena for")
 set(CATENA_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
 # Not an option, since in the cache it would change the libraries of a parent project.
@@ -35,6 +36,9 @@ if(CATENA_SANITIZE)
   # The programs below keep ASan alone, and call its checks, which halves their compile time.
   add_compile_options(-fno-sanitize=undefined
                       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+endif()
+if(SKBUILD OR CATENA_PYTHON)
+  add_subdirectory(python)
 endif()
 if(CATENA_COMMAND OR CATENA_TESTS)
   add_subdirectory(tools)

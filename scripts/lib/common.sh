@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 preset=${CATENA_PRESET:-release}
 build_dir=$root/build/$preset
+venv=$root/build/python
 
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
@@ -14,6 +15,16 @@ answer_help() {
     sed -n '1d; /^#/!q; s/^# \?//p' "$0"
     exit 0
   fi
+}
+
+# Makes the Python environment $venv, for which CMake then builds the package's extension module.
+install_python_packages() {
+  local wanted=$root/scripts/lib/requirements.txt
+  cmp --silent "$wanted" "$venv/installed.txt" && return
+  echo "Installing the Python packages into $venv" >&2
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+  cp "$wanted" "$venv/installed.txt"
 }
 
 # Configures the build folder. CMake's output is shown only if it fails.

@@ -6,10 +6,10 @@ library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev
 program_packages=("${library_packages[@]}" libcli11-dev)
 reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
-  librapidcheck-dev dataset-fashion-mnist)
+  librapidcheck-dev dataset-fashion-mnist python3-dev python3-venv)
 fuzz_packages=("${library_packages[@]}" clang libclang-rt-dev)
 install_test_packages=("${program_packages[@]}" git clang libomp-dev pkg-config dpkg-dev file)
-lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck python3-venv)
+lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck)
 
 # Installs those of the given packages that are missing. It writes to standard error only.
 install_packages() {

@@ -1,0 +1,236 @@
+"""`static_graph`: a whole step as one optimised plan."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import threading
+import types
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+import catena
+from catena import _core, backend
+from catena.errors import RecordingError
+from catena.variable import Variable
+
+if TYPE_CHECKING:
+    from catena.types import NdArray
+
+# Where the arrays lie in a nest of containers, and what else it holds.
+Outline = Hashable
+_ARRAY = "array"
+_PLAIN = (type(None), bool, int, float, str, numpy.dtype)
+# Far more than any step keeps plans for.
+_MOST_OUTLINES = 4096
+
+
+def _take_apart(value: Any, arrays: list[Any]) -> Outline:
+    if isinstance(value, Variable | numpy.generic) or backend.is_array(value):
+        arrays.append(value)
+        return _ARRAY
+    if isinstance(value, _PLAIN):
+        # NaN equals nothing, and 0.0 equals -0.0.
+        return type(value), value.hex() if isinstance(value, float) else value
+    if isinstance(value, list | tuple):
+        return type(value), tuple([_take_apart(item, arrays) for item in value])
+    if type(value) is dict:
+        return dict, tuple([(key, _take_apart(item, arrays)) for key, item in value.items()])
+    raise RecordingError(
+        "static_graph: a step takes and returns variables, arrays, numbers, strings, and tuples, "
+        f"lists and dicts of them, but not a {type(value).__name__}. Let the step capture it"
+    )
+
+
+def _put_together(outline: Any, arrays: Iterator[Variable]) -> Any:
+    if outline == _ARRAY:
+        return next(arrays)
+    kind, content = outline
+    if issubclass(kind, _PLAIN):
+        return float.fromhex(content) if issubclass(kind, float) else content
+    if kind is dict:
+        return {key: _put_together(item, arrays) for key, item in content}
+    items = [_put_together(item, arrays) for item in content]
+    return kind(*items) if hasattr(kind, "_fields") else kind(items)
+
+
+class _ForeignArrays:
+    """The arrays of NumPy and CuPy that a step meets while it is recorded.
+
+    One that it writes to, or that was there in its run before too, is captured: the plan uses it in
+    place. Any other was made in the step, and becomes data of the plan.
+    """
+
+    def __init__(self) -> None:
+        self._captured: dict[Hashable, Variable] = {}
+        self._met: weakref.WeakValueDictionary[int, NdArray] = weakref.WeakValueDictionary()
+        self._met_before = self._met
+
+    def start_run(self) -> None:
+        self._met_before, self._met = self._met, weakref.WeakValueDictionary()
+
+    def adopt(self, array: NdArray, is_written: bool) -> Variable:
+        whole = array
+        while backend.is_array(whole.base):
+            whole = whole.base
+        device = backend.get_device_from_array(array)
+        address = array.ctypes.data if device == backend.CPU else array.data.ptr
+        key = address, array.shape, array.strides, array.dtype
+        if key not in self._captured and (is_written or id(whole) in self._met_before):
+            self._captured[key] = _core.share_array(array)
+        self._met[id(whole)] = whole
+        if key in self._captured:
+            return self._captured[key]
+        values = array if device == backend.CPU else array.get()
+        return _core.copy_as_host_data(numpy.array(values, order="C"), device._index)
+
+
+class _Recording(threading.local):
+    arrays: _ForeignArrays | None = None
+
+
+_recording = _Recording()
+
+
+def adopt(array: NdArray, is_written: bool) -> Variable:
+    if _recording.arrays is None:
+        return _core.share_array(array)
+    return _recording.arrays.adopt(array, is_written)
+
+
+class StaticGraph:
+    """What `static_graph` returns. Calls from several threads take turns."""
+
+    def __init__(
+        self, function: Callable[..., Any], verify: bool, tolerance: float, max_plans: int
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._options = bool(verify), float(tolerance), max_plans
+        self._plans = _core.Plans(*self._options)
+        self._lock = threading.RLock()
+        self._numbers = itertools.count()
+        # For each outline of arguments: its number, and the outlines of results that it has had.
+        self._outlines: dict[Outline, tuple[int, list[Outline]]] = {}
+        self._foreign = _ForeignArrays()
+        self._name = getattr(function, "__name__", "")
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        method = types.MethodType(self._function, instance)
+        # Chainer's use: gradients must pass through, which a plan's border would stop.
+        if isinstance(instance, catena.Link) and self._name in ("forward", "__call__"):
+            return method
+        key = f"_static_graph_{self._name}"
+        if key not in vars(instance):
+            vars(instance)[key] = StaticGraph(method, *self._options)
+        return vars(instance)[key]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _core.is_recording():
+            return self._function(*args, **kwargs)
+        arrays: list[Any] = []
+        outline = _take_apart((args, kwargs), arrays)
+        with self._lock:
+            if outline not in self._outlines:
+                if len(self._outlines) == _MOST_OUTLINES:
+                    del self._outlines[next(iter(self._outlines))]
+                self._outlines[outline] = next(self._numbers), []
+            number, endings = self._outlines[outline]
+            body = functools.partial(self._record, outline, endings)
+            results, (ending,) = self._plans.run(body, arrays, (number,))
+        result, observation = _put_together(endings[ending], iter(results))
+        if observation:
+            catena.report(observation)
+        return result
+
+    def _record(
+        self, outline: Outline, endings: list[Outline], arrays: Sequence[Variable], words: object
+    ) -> tuple[list[Any], tuple[int]]:
+        args, kwargs = _put_together(outline, iter(arrays))
+        observation: dict[str, Any] = {}
+        self._foreign.start_run()
+        _recording.arrays = self._foreign
+        try:
+            with _catching_reports(observation):
+                result = self._function(*args, **kwargs)
+            results: list[Any] = []
+            ending = _take_apart((result, observation), results)
+            results = [_core.ops.detach(each) for each in results]
+        finally:
+            _recording.arrays = None
+        if ending not in endings:
+            endings.append(ending)
+        return results, (endings.index(ending),)
+
+    def plan(self) -> str:
+        """The plan that ran last, with a line for each task."""
+        with self._lock:
+            return self._plans.describe()
+
+    def statistics(self) -> dict[str, float]:
+        """Counts of calls, plans and tasks, and the size of the arena."""
+        with self._lock:
+            return self._plans.statistics()
+
+    def reset(self) -> None:
+        """Drops all plans, so that the next call sees captured values anew."""
+        with self._lock:
+            self._plans.reset()
+            self._foreign = _ForeignArrays()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StaticGraph, (self._function, *self._options)
+
+
+def _catching_reports(observation: dict[str, Any]) -> Any:
+    try:
+        reporter = catena.get_current_reporter()
+    except IndexError:
+        return backend.CPU.create_context()
+    return reporter.scope(observation)
+
+
+def static_graph(
+    function: Callable[..., Any] | None = None,
+    *,
+    verify: bool = False,
+    tolerance: float = 1e-3,
+    max_plans: int = 32,
+    force_test_define_by_run: bool = False,
+    minimize_cache_size: bool = False,
+    verbosity_level: int = 0,
+    enable_double_backprop: bool = False,
+) -> Any:
+    """Makes a function, usually a whole training step, run as one optimised plan.
+
+    The function runs only to be recorded, so the numbers that it captures and the branches that it
+    takes stay as they were then: pass what changes as an array. Arrays reach it as variables, and
+    its results have no graph. `verify` also runs the function at each call, and compares.
+
+    On a link's `forward` or `__call__`, where Chainer has it, it leaves the method as it is, and
+    the last four options, which are Chainer's, have no effect.
+    """
+    wrap = functools.partial(StaticGraph, verify=verify, tolerance=tolerance, max_plans=max_plans)
+    return wrap if function is None else wrap(function)
+
+
+def static_code(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Chainer's mark for code that must run at each call. Inside a plan it cannot, and raises."""
+    if function is None:
+        return static_code
+
+    @functools.wraps(function)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        if _core.is_recording():
+            raise RecordingError(f"static_code: a replay would not run {function.__name__}")
+        return function(*args, **kwargs)
+
+    return run

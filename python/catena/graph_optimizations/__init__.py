@@ -1,0 +1,1 @@
+"""Where Chainer keeps `static_graph`."""
