@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from catena._core import ops
+from catena.variable import as_array
 
 if TYPE_CHECKING:
     from catena.types import Operand
@@ -34,7 +35,7 @@ def classification_summary(
     Without `label_num`, which `static_graph` needs, the classes end with the highest label in t.
     """
     if label_num is None and getattr(t, "size", 0):
-        label_num = max(int(ops.max(t, None, False).item()), 0) + 1
+        label_num = max(int(as_array(t).max()), 0) + 1
     return ops.classification_summary(y, t, label_num, beta, ignore_label)
 
 
