@@ -1,0 +1,5 @@
+"""Chainer's converters to other frameworks, which Catena leaves out."""
+
+from catena.exporters import caffe
+
+__all__ = ["caffe"]
