@@ -82,7 +82,7 @@ class _Checker:
             setattr(self, name, dict(getattr(self, name, None) or {}))
 
     def before_test(self, test_name: str) -> None:
-        """Runs before each test, when `backend_config` is known."""
+        """Runs before each test, when `backend_config` and `test_name` are set."""
 
     def generate_inputs(self) -> Arrays:
         """Returns a tuple of NumPy's arrays."""
@@ -107,8 +107,8 @@ class _Checker:
             raise unittest.SkipTest(f"skip_{check}_test is set")
         if self.contiguous not in (None, "C"):
             raise ValueError(f"contiguous must be None or 'C', not {self.contiguous!r}")
-        self.backend_config = backend_config
-        self.before_test(f"test_{check}")
+        self.backend_config, self.test_name = backend_config, f"test_{check}"
+        self.before_test(self.test_name)
 
     def _call(self, name: str, *args: Any, gives: Any = (numpy.ndarray, numpy.generic)) -> Arrays:
         """One of the subclass's methods that return a tuple."""

@@ -83,7 +83,7 @@ def _seeded_function(test: Callable[..., Any]) -> Callable[..., Any]:
 
 def _hook(cls: type, name: str) -> Callable[[Any, object], Any]:
     """The class's setup or teardown. pytest gives the test to one that has an argument for it."""
-    hook = getattr(cls, name, lambda self: None)
+    hook: Callable[..., Any] = getattr(cls, name, lambda self: None)
     if len(inspect.signature(hook).parameters) > 1:
         return lambda self, method: hook(self) if method is None else hook(self, method)
     return lambda self, method: hook(self)

@@ -44,7 +44,7 @@ def unary_math_function_unittest(
     `make_data(shape, dtype)` returns `x`, `gy` and `ggx`. `is_linear` has no effect.
     """
     name = getattr(func, "__name__", type(func).__name__.lower())
-    reference = func_expected or getattr(numpy, name, None)
+    reference: Any = func_expected or getattr(numpy, name, None)
     if reference is None:
         raise ValueError(f"NumPy has no function {name!r}, so `func_expected` is needed")
 

@@ -25,7 +25,7 @@ def force_array(x: Any, dtype: DTypeSpec = None) -> NdArray:
 def force_type(dtype: DTypeSpec, value: Any) -> Any:
     """A scalar or an array in this dtype. An array that has it already is not copied."""
     if numpy.isscalar(value):
-        return numpy.dtype(dtype).type(value)
+        return numpy.array(value, dtype)[()]
     return value.astype(dtype, copy=False)
 
 

@@ -23,7 +23,7 @@ def enable_final(base: Any = (), meta_base: Any = ()) -> type:
     """A base class under which `final` holds, itself with these bases and metaclasses."""
 
     def refuse_overrides(cls: type, **options: Any) -> None:
-        super(guarded, cls).__init_subclass__(**options)  # type: ignore[arg-type]
+        super(guarded, cls).__init_subclass__(**options)
         for name in vars(cls):
             for ancestor in cls.__mro__[1:]:
                 action = getattr(vars(ancestor).get(name), "_when_overridden", None)
