@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from catena.types import NdArray
     from catena.variable import Variable
 
+# In place of the earlier value, where the file lacked the key. An object may go on without it.
+_MISSING = object()
+
 
 class _Journal:
     def __init__(self) -> None:
@@ -43,7 +46,10 @@ class _Rewinder(Deserializer):
     def __call__(self, key: str, value: Any) -> Any:
         if not self._requests or self._requests[0][0] != key:
             raise EOFError("the load came no further")
-        return self._requests.popleft()[1]
+        earlier = self._requests.popleft()[1]
+        if earlier is _MISSING:
+            raise KeyError(key)
+        return earlier
 
 
 def load_whole(deserializer: Deserializer, obj: Any) -> None:
@@ -66,9 +72,16 @@ def load_whole(deserializer: Deserializer, obj: Any) -> None:
         _tell_graph(variable)
 
 
-def note_request(key: str, value: Any) -> None:
-    if journal := _current.get():
-        journal.requests.append((key, value))
+def answer(key: str, value: Any, lookup: Callable[[str, Any], Any]) -> Any:
+    """`lookup(key, value)`, on the record."""
+    journal = _current.get() or _Journal()
+    try:
+        loaded = lookup(key, value)
+    except KeyError:
+        journal.requests.append((key, _MISSING))
+        raise
+    journal.requests.append((key, value))
+    return loaded
 
 
 def on_failure(step: Callable[[], object]) -> None:
@@ -104,7 +117,7 @@ def serialize_variable(serializer: AbstractSerializer, key: str, variable: Varia
 def _tell_graph(variable: Variable) -> None:
     # A graph that has saved the values does not see a write through NumPy or CuPy.
     if variable._device_index is not None:
-        ops.assign(variable, variable)
+        ops.assign(variable, ops.copy(ops.detach(variable), None))
 
 
 def _give_first_values(variable: Variable, values: NdArray, key: str) -> None:

@@ -64,7 +64,7 @@ class Sequential(ChainList):
     def __add__(self, other: Sequential) -> Sequential:
         return Sequential(*self, *_addend(other))
 
-    def __iadd__(self, other: Iterable[Any]) -> Self:  # type: ignore[misc]
+    def __iadd__(self, other: Iterable[Any]) -> Self:
         self.extend(_addend(other))
         return self
 

@@ -11,6 +11,7 @@ import catena
 from catena import _core, _load_journal, backend
 from catena._core import ops
 from catena.configuration import config, using_config
+from catena.errors import RecordingError
 from catena.link_hooks._weight_hook import WeightHook
 from catena.variable import Parameter, Variable
 
@@ -81,9 +82,13 @@ class SpectralNormalization(WeightHook):
         wide = _widened(weight)
         matrix = self.reshape_W(wide)
         with using_config("product_dtype", None):
-            if not config.in_recomputing or self._vectors is None:
-                self._vectors = self._iterate(ops.detach(matrix), getattr(link, self.vector_name))
-            u, v = self._vectors
+            if config.in_recomputing and self._vectors is not None:
+                u, v = (ops.copy(vector, None) for vector in self._vectors)
+            elif config.in_recomputing and _core.is_recording():
+                raise RecordingError(f"{self.name}: under `forget`, call the link once beforehand")
+            else:
+                u, v = self._iterate(ops.detach(matrix), getattr(link, self.vector_name))
+                self._remember(u, v)
             sigma = u @ (matrix @ v)
         result = wide / (sigma + _one_if_zero(sigma))
         if self.factor is not None:
@@ -106,6 +111,16 @@ class SpectralNormalization(WeightHook):
             # A vector of zeros would never recover.
             ops.assign(kept, u + start * _one_if_zero(u @ u))
         return u, v
+
+    def _remember(self, u: Variable, v: Variable) -> None:
+        # A step of `static_graph` may write to arrays that exist, but leave no new ones behind.
+        if not _core.is_recording():
+            self._vectors = ops.copy(u, None), ops.copy(v, None)
+        elif self._vectors is not None and _layout(self._vectors[1]) == _layout(v):
+            for place, vector in zip(self._vectors, (u, v), strict=True):
+                ops.assign(place, vector)
+        else:
+            self._vectors = None
 
     def _has_state(self, link: Link) -> bool:
         return self.vector_name in vars(link)
@@ -132,6 +147,10 @@ class SpectralNormalization(WeightHook):
             deserializer(self.vector_name, getattr(link, self.vector_name))
             if self.use_gamma:
                 _load_journal.serialize_variable(deserializer, "gamma", link.gamma)
+
+
+def _layout(x: Variable) -> tuple[Any, ...]:
+    return x.shape, x.dtype, x._device_index
 
 
 def _widened(x: Variable) -> Variable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -26,8 +27,11 @@ def writing(file: Any) -> Iterator[IO[bytes]]:
         return
     mode = os.stat(file).st_mode if os.path.exists(file) else None
     if mode is not None and not stat.S_ISREG(mode):
+        # A pipe or a device can be neither replaced nor sought in.
+        image = io.BytesIO()
+        yield image
         with open(file, "wb") as device:
-            yield device
+            device.write(image.getbuffer())
         return
     target = os.path.realpath(os.fsdecode(file))
     folder = os.path.dirname(target)

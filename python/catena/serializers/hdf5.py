@@ -70,7 +70,9 @@ class HDF5Deserializer(Deserializer):
         return HDF5Deserializer(self._find(key), self.strict)
 
     def __call__(self, key: str, value: Any) -> Any:
-        _load_journal.note_request(key, value)
+        return _load_journal.answer(key, value, self._lookup)
+
+    def _lookup(self, key: str, value: Any) -> Any:
         dataset = self._find(key)
         if dataset is not None:
             return restored(_read(dataset), value, dataset.name)

@@ -63,7 +63,9 @@ class NpzDeserializer(Deserializer):
         return _below(self, key)
 
     def __call__(self, key: str, value: Any) -> Any:
-        _load_journal.note_request(key, value)
+        return _load_journal.answer(key, value, self._lookup)
+
+    def _lookup(self, key: str, value: Any) -> Any:
         name = self.path + key.lstrip("/")
         if self._ignores(name):
             return value

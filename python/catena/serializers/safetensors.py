@@ -37,7 +37,7 @@ def write_safetensors(
     with _scratch_path() as path:
         _core.save_safetensors(path, *contents)
         with open(path, "rb") as written:
-            shutil.copyfileobj(written, file)  # type: ignore[misc]
+            shutil.copyfileobj(written, file)  # type: ignore[arg-type]
 
 
 def read_safetensors(file: _files.File) -> tuple[dict[str, NdArray], dict[str, str]]:
