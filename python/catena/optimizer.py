@@ -106,13 +106,18 @@ class Optimizer:
             for param in self._params():
                 hook(param.update_rule, param)
 
-    def _table(self) -> HookTable:
-        if self._hooks is None:
+    def _require_setup(self) -> None:
+        if self.target is None:
             raise RuntimeError("the optimizer has no link yet: call `setup` first")
+
+    def _table(self) -> HookTable:
+        self._require_setup()
+        if self._hooks is None:
+            self._hooks = HookTable()
         return self._hooks
 
     def _params(self) -> list[Parameter]:
-        self._table()
+        self._require_setup()
         return gradients.distinct_params(self.target)
 
     # Loss scaling.
@@ -158,23 +163,22 @@ class Optimizer:
 
     def serialize(self, serializer: AbstractSerializer) -> None:
         """Saves or loads the counts and each rule's state, but no parameters or hyperparameters."""
-        self._table()
+        self._require_setup()
         is_loading = isinstance(serializer, catena.Deserializer)
         t, epoch = serializer("t", self.t), serializer("epoch", self.epoch)
         if is_loading:
             self.t, self.epoch = int(t), int(epoch)
         for path, param in self.target.namedparams():
-            if param.update_rule is not None:
-                param.update_rule.serialize(serializer[path])
-        search = self._scale_search
-        if search is None:
-            return
-        if not is_loading:
-            serializer(_SCALE_KEY, self._loss_scale)
-            serializer(_OVERFLOW_KEY, search.has_overflowed)
-        elif (scale := load_optional(serializer, _SCALE_KEY)) is not None:
-            self._loss_scale = float(scale)
-            search.has_overflowed = bool(load_optional(serializer, _OVERFLOW_KEY))
+            rule = param.update_rule
+            if isinstance(rule, UpdateRule):
+                rule._serialize_for(param, serializer[path], path)
+            elif rule is not None:
+                rule.serialize(serializer[path])
+        if (search := self._scale_search) is not None:
+            scale = load_optional(serializer, _SCALE_KEY, self._loss_scale)
+            has_overflowed = load_optional(serializer, _OVERFLOW_KEY, search.has_overflowed)
+            if is_loading:
+                self._loss_scale, search.has_overflowed = float(scale), bool(has_overflowed)
 
     # From Chainer 1.
 
@@ -228,7 +232,7 @@ class GradientMethod(Optimizer):
 
         With `lossfun` it first replaces the gradients by those of `lossfun(*args, **kwds)`.
         """
-        hooks = self._table()
+        self._require_setup()
         replay.watch(self, GradientMethod._describe)
         if lossfun is not None:
             self._differentiate(lossfun(*args, **kwds))
@@ -241,7 +245,7 @@ class GradientMethod(Optimizer):
         self.call_hooks("pre")
         replay.count_update((self,))
         if self.is_safe_to_update():
-            update_parameters(self._params() if hooks else params)
+            update_parameters(params)
         self.call_hooks("post")
         self.update_loss_scale()
 

@@ -14,6 +14,8 @@ from catena._core import ops
 from catena._optimizing import gradients, replay
 from catena._optimizing.hyperparameter import Hyperparameter
 from catena._optimizing.update_rule import UpdateRule, lasting_variable
+from catena.errors import ShapeError
+from catena.serializer import AbstractSerializer, Deserializer
 from catena.variable import Parameter, Variable
 
 _editions = itertools.count()
@@ -95,6 +97,16 @@ class LibraryRule(UpdateRule):
     def update_core_gpu(self, param: Variable) -> None:
         """The same as `update_core_cpu`, since the library serves both."""
         LibraryRule.update_core_cpu(self, param)
+
+    def _serialize_for(self, param: Variable, serializer: AbstractSerializer, path: str) -> None:
+        super()._serialize_for(param, serializer, path)
+        if not (isinstance(serializer, Deserializer) and param._has_array and self.state):
+            return
+        for name in self._state_to_make().keys() & self.state.keys():
+            array = self.state[name]
+            if not _is_floating(array) or array.shape != param.shape:
+                misfit = f"{array.dtype} of shape {array.shape} does not fit {param.shape}"
+                raise ShapeError(f"cannot load the state {path}/{name}: {misfit}")
 
     def _state_to_make(self) -> dict[str, float]:
         return self._initial_state

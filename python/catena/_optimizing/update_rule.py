@@ -35,6 +35,8 @@ class UpdateRule:
     _t = 0
     _state: dict[str, Any] | None = None
     _uses_fp32 = False
+    # A parameter that was never initialised has a count in a file, but no state.
+    _awaits_shape = False
     # The values of a parameter of a half type, in float32.
     _master: Variable | None = None
     # Where GradientNoise keeps its number for a plan to read.
@@ -107,30 +109,42 @@ class UpdateRule:
 
     def serialize(self, serializer: AbstractSerializer) -> None:
         """Saves or loads `t` and the state."""
-        is_loading = isinstance(serializer, catena.Deserializer)
-        t = serializer("t", self.t)
-        if is_loading:
-            self.t = int(t)
-        if self._state is not None:
-            state = self.state
-            for name, value in state.items():
-                result = serializer(name, value)
-                if is_loading:
-                    state[name] = result
-        elif is_loading:
-            self._load_first_state(serializer)
-        if is_loading and self._uses_fp32:
-            values = load_optional(serializer, _MASTER_KEY)
-            self._master = None if values is None else lasting_variable(values)
-        elif self._master is not None:
+        if isinstance(serializer, catena.Deserializer):
+            self._load(serializer)
+            return
+        serializer("t", self.t)
+        for name, value in (self.state or {}).items():
+            serializer(name, value)
+        if self._master is not None:
             serializer(_MASTER_KEY, self._master.array)
+
+    def _load(self, source: AbstractSerializer) -> None:
+        self.t = int(source("t", self.t))
+        if self._state is None:
+            self._load_first_state(source)
+        else:
+            loaded = {name: source(name, value) for name, value in self.state.items()}
+            if any(loaded[name] is None and old is not None for name, old in self.state.items()):
+                self._reset()
+            else:
+                self.state.update(loaded)
+        if self._uses_fp32:
+            old = None if self._master is None else self._master.array
+            values = load_optional(source, _MASTER_KEY, old)
+            if values is not old:
+                self._master = None if values is None else lasting_variable(values)
+
+    def _serialize_for(self, param: Variable, serializer: AbstractSerializer, path: str) -> None:
+        """`serialize`, by a caller that knows the parameter."""
+        self._awaits_shape = not param._has_array
+        self.serialize(serializer)
 
     def _load_first_state(self, source: AbstractSerializer) -> None:
         # Only `init_state` knows the names, and the parameter may have no shape yet.
         self._start(Variable(numpy.zeros(1, numpy.float32), grad=numpy.zeros(1, numpy.float32)))
         names = list(self.state)
         self._reset()
-        may_lack_state = not self.enabled or self.t == 0
+        may_lack_state = not self.enabled or self.t == 0 or self._awaits_shape
         loaded = {
             name: load_optional(source, name) if may_lack_state else source(name, None)
             for name in names
@@ -212,15 +226,16 @@ class UpdateRule:
 
     def _describe(self) -> Hashable:
         """What a plan depends on."""
-        return self.enabled, self._uses_fp32, self._hooks.describe() if self._hooks else None
+        hooks = self._hooks.describe() if self._hooks else None
+        return self.enabled, self._uses_fp32, id(self._master), hooks
 
 
-def load_optional(source: AbstractSerializer, key: str) -> Any:
-    """The saved value, or None if the file lacks it."""
+def load_optional(source: AbstractSerializer, key: str, value: Any = None) -> Any:
+    """What the deserializer returns, or the value itself if the file lacks the key."""
     try:
-        return source(key, None)
+        return source(key, value)
     except KeyError:
-        return None
+        return value
 
 
 def lasting_variable(array: Any) -> Variable:
