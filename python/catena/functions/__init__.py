@@ -10,6 +10,7 @@ from catena.functions._indexing import *  # noqa: F403
 from catena.functions._linalg import *  # noqa: F403
 from catena.functions._loss import *  # noqa: F403
 from catena.functions._math import *  # noqa: F403
+from catena.functions._nodes import *  # noqa: F403
 from catena.functions._noise import *  # noqa: F403
 from catena.functions._normalization import *  # noqa: F403
 from catena.functions._padding import *  # noqa: F403

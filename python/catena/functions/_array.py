@@ -8,6 +8,9 @@ import numpy
 
 from catena import backend
 from catena._core import ops
+from catena.configuration import config
+from catena.errors import ShapeError
+from catena.variable import as_variable
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -25,7 +28,7 @@ __all__ = [
 
 def reshape(x: Operand, shape: ShapeSpec) -> Variable:
     """The same elements in another shape, of which one length may be -1."""
-    return ops.reshape(x, shape)
+    return as_variable(x) if _has_shape(x, shape) else ops.reshape(x, shape)
 
 
 def flatten(x: Operand) -> Variable:
@@ -102,18 +105,20 @@ def space2depth(X: Operand, r: int) -> Variable:
 
 def broadcast(*args: Operand) -> Any:
     """The inputs, broadcast against each other: one variable for one input, else a tuple."""
+    if not args:
+        raise ShapeError("broadcast: needs at least one variable")
     outputs = ops.broadcast(args)
     return outputs[0] if len(outputs) == 1 else outputs
 
 
 def broadcast_to(x: Operand, shape: ShapeSpec) -> Variable:
     """Repeats x to fill a shape, without a copy."""
-    return ops.broadcast_to(x, shape)
+    return as_variable(x) if _has_shape(x, shape) else ops.broadcast_to(x, shape)
 
 
 def sum_to(x: Operand, shape: ShapeSpec) -> Variable:
     """Sums x down to a shape that broadcasts to its own."""
-    return ops.sum_to(x, shape)
+    return as_variable(x) if _has_shape(x, shape) else ops.sum_to(x, shape)
 
 
 def tile(x: Operand, reps: ShapeSpec) -> Variable:
@@ -178,7 +183,12 @@ def transpose_sequence(xs: Sequence[Operand]) -> tuple[Variable, ...]:
 
 def cast(x: Operand, typ: DTypeSpec) -> Variable:
     """x in another dtype. Gradients pass between float dtypes only."""
-    return ops.cast(x, typ)
+    x = as_variable(x)
+    y = ops.cast(x, typ)
+    if y.dtype != x.dtype:
+        return y
+    # A node of its own keeps the result's gradient apart from that of x.
+    return ops.identity((x,))[0] if config.enable_backprop else x
 
 
 def copy(x: Operand, dst: DeviceSpec) -> Variable:
@@ -188,3 +198,7 @@ def copy(x: Operand, dst: DeviceSpec) -> Variable:
 
 def _is_one_number(value: object) -> bool:
     return isinstance(value, (int, numpy.integer)) or getattr(value, "ndim", None) == 0
+
+
+def _has_shape(x: Operand, shape: ShapeSpec) -> bool:
+    return type(shape) is tuple and getattr(x, "shape", None) == shape

@@ -29,6 +29,8 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 def matmul(a: Operand, b: Operand, transa: bool = False, transb: bool = False) -> Variable:
     """The matrix product, of either's transpose if asked. Batch axes broadcast."""
+    if getattr(a, "dtype", None) is not getattr(b, "dtype", None):
+        a, b = in_widest_dtype(a, b)
     return ops.matmul(a, b, transa, transb)
 
 
@@ -43,6 +45,7 @@ def tensordot(a: Operand, b: Operand, axes: Any = 2) -> Variable:
 
     `axes` may also be a pair: the axes of a, and those of b that go with them.
     """
+    a, b = in_widest_dtype(a, b)
     if isinstance(axes, int | numpy.integer):
         if not 0 <= axes <= min(a.ndim, b.ndim):
             raise ArgumentError(
@@ -56,19 +59,28 @@ def tensordot(a: Operand, b: Operand, axes: Any = 2) -> Variable:
     return ops.tensordot(a, b, axes[0], axes[1])
 
 
+def in_widest_dtype(*xs: Operand) -> Sequence[Operand]:
+    """Unlike other functions, products take floats of several widths."""
+    dtypes: set[Any] = {getattr(x, "dtype", None) for x in xs}
+    if len(dtypes) < 2 or any(dtype is None or dtype.kind != "f" for dtype in dtypes):
+        return xs
+    widest = numpy.result_type(*dtypes)
+    return [x if x.dtype == widest else ops.cast(x, widest) for x in xs]
+
+
 def einsum(*operands: Any) -> Variable:
     """`numpy.einsum`: `einsum("ij,jk->ik", a, b)`, or `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
 
     It multiplies two operands at a time, the cheapest pair first.
     """
     if operands and isinstance(operands[0], str):
-        return ops.einsum(operands[0], operands[1:])
+        return ops.einsum(operands[0], in_widest_dtype(*operands[1:]))
     if len(operands) < 2:
         raise ArgumentError("einsum: needs an operand and its subscripts")
     subscripts = ",".join(map(_spell_axes, operands[1::2]))
     if len(operands) % 2:
         subscripts += "->" + _spell_axes(operands[-1])
-    return ops.einsum(subscripts, operands[:-1:2])
+    return ops.einsum(subscripts, in_widest_dtype(*operands[:-1:2]))
 
 
 def _spell_axes(labels: Sequence[Any]) -> str:

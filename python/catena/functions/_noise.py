@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from catena._core import ops
 from catena.configuration import config
+from catena.functions._conventions import as_plain_result, refuse_keywords
+from catena.functions._linalg import in_widest_dtype
 from catena.variable import Variable, as_variable
 
 if TYPE_CHECKING:
@@ -28,11 +30,11 @@ def dropout(
     random ones. With `return_mask` the result is `(y, mask)`, where the mask is None in test mode.
     """
     if removed:
-        _refuse_keywords("dropout", removed)
+        refuse_keywords("dropout", removed)
     if not config.train:
         return (as_variable(x), None) if return_mask else as_variable(x)
     if mask is None and return_mask:
-        mask = ops.dropout(ops.full_like(x, 1, x.dtype), ratio, None).array
+        mask = as_plain_result(ops.dropout(ops.full_like(x, 1, x.dtype), ratio, None))
     y = ops.dropout(x, ratio, None if mask is None else _fitted(mask, x))
     return (y, mask) if return_mask else y
 
@@ -43,7 +45,7 @@ def zoneout(h: Operand, x: Operand, ratio: float = 0.5, **removed: Any) -> Varia
     Outside training mode it returns x.
     """
     if removed:
-        _refuse_keywords("zoneout", removed)
+        refuse_keywords("zoneout", removed)
     return ops.zoneout(h, x, ratio) if config.train else x
 
 
@@ -61,15 +63,14 @@ def rrelu(
     `r` gives the slopes in place of random ones. With `return_r` the result is `(y, r)`.
     """
     if removed:
-        _refuse_keywords("rrelu", removed)
-    x = as_variable(x)
+        refuse_keywords("rrelu", removed)
     if not config.train:
         if not 0 <= l <= u < 1:
             raise ValueError(f"rrelu: needs 0 <= l <= u < 1, but l is {l} and u is {u}")
         y = ops.leaky_relu(x, (l + u) / 2)
-        return (y, ops.full_like(x, (l + u) / 2, x.dtype).array) if return_r else y
+        return (y, as_plain_result(ops.full_like(x, (l + u) / 2, x.dtype))) if return_r else y
     if r is None and return_r:
-        r = (-ops.rrelu(ops.full_like(x, -1, x.dtype), l, u, None)).array
+        r = as_plain_result(-ops.rrelu(ops.full_like(x, -1, x.dtype), l, u, None))
     y = ops.rrelu(x, l, u, r)
     return (y, r) if return_r else y
 
@@ -84,7 +85,7 @@ def gaussian(
     """
     if eps is None and return_eps:
         zeros = ops.full_like(mean, 0, mean.dtype)
-        eps = ops.gaussian(zeros, zeros, None).array
+        eps = as_plain_result(ops.gaussian(zeros, zeros, None))
     y = ops.gaussian(mean, ln_var, None if eps is None else _fitted(eps, mean))
     return (y, eps) if return_eps else y
 
@@ -108,15 +109,12 @@ def simplified_dropconnect(
     `train` decides whether to drop any, not `config.train`. `mask` says which to keep, in place of
     a random choice: (batch, out, in), or (out, in) without `use_batchwise_mask`.
     """
-    return ops.simplified_dropconnect(x, W, b, ratio, train, mask, use_batchwise_mask)
+    wide = in_widest_dtype(x, W) if b is None else in_widest_dtype(x, W, b)
+    bias = None if b is None else wide[2]
+    y = ops.simplified_dropconnect(wide[0], wide[1], bias, ratio, train, mask, use_batchwise_mask)
+    return y if wide[0] is x else ops.cast(y, x.dtype)
 
 
 def _fitted(noise: Operand, x: Operand) -> Operand:
     """Noise that is given may be shared along axes, such as the batch."""
     return noise if noise.shape == x.shape else ops.broadcast_to(noise, x.shape)
-
-
-def _refuse_keywords(function: str, keywords: dict[str, Any]) -> None:
-    if "train" in keywords:
-        raise ValueError(f"{function}: train argument is not supported anymore. Use using_config")
-    raise TypeError(f"{function}() got unexpected keyword argument(s) {', '.join(keywords)}")

@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from catena._core import ops
+from catena.errors import DtypeError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from catena.types import Operand
     from catena.variable import Variable
 
     # None stands for all.
-    AxesSpec = int | Sequence[int] | None
+    AxesSpec = int | tuple[int, ...] | None
 
 __all__ = [
     "argmax", "argmin", "argsort", "average", "batch_l2_norm_squared", "cumprod", "cumsum",
@@ -24,7 +23,7 @@ __all__ = [
 
 def sum(x: Operand, axis: AxesSpec = None, keepdims: bool = False) -> Variable:
     """The sum over the given axes, by default over all."""
-    return ops.sum(x, axis, keepdims)
+    return ops.sum(x, _no_list(axis), keepdims)
 
 
 def average(
@@ -32,8 +31,8 @@ def average(
 ) -> Variable:
     """The mean over the given axes. `weights` has x's shape, or is 1-D along the one axis."""
     if weights is None:
-        return ops.mean(x, axis, keepdims)
-    return ops.average(x, axis, weights, keepdims)
+        return ops.mean(x, _no_list(axis), keepdims)
+    return ops.average(x, _no_list(axis), weights, keepdims)
 
 
 mean = average
@@ -43,29 +42,29 @@ def variance(
     x: Operand, axis: AxesSpec = None, ddof: float = 0, keepdims: bool = False
 ) -> Variable:
     """The sum of the squared distances from the mean, divided by the count less `ddof`."""
-    return ops.variance(x, axis, ddof, keepdims)
+    return ops.variance(x, _no_list(axis), ddof, keepdims)
 
 
 def standard_deviation(
     x: Operand, axis: AxesSpec = None, ddof: float = 0, keepdims: bool = False
 ) -> Variable:
     """The root of `variance`. Where it is 0, so is its gradient."""
-    return ops.standard_deviation(x, axis, ddof, keepdims)
+    return ops.standard_deviation(x, _no_list(axis), ddof, keepdims)
 
 
 def prod(x: Operand, axis: AxesSpec = None, keepdims: bool = False) -> Variable:
     """The product over the given axes. Gradients of every order are right with zeros in x."""
-    return ops.prod(x, axis, keepdims)
+    return ops.prod(x, _no_list(axis), keepdims)
 
 
 def max(x: Operand, axis: AxesSpec = None, keepdims: bool = False) -> Variable:
     """The largest over the given axes. Each tied element gets the whole gradient, and NaN wins."""
-    return ops.max(x, axis, keepdims)
+    return ops.max(x, _no_list(axis), keepdims)
 
 
 def min(x: Operand, axis: AxesSpec = None, keepdims: bool = False) -> Variable:
     """The smallest over the given axes. Each tied element gets the whole gradient, and NaN wins."""
-    return ops.min(x, axis, keepdims)
+    return ops.min(x, _no_list(axis), keepdims)
 
 
 def argmax(x: Operand, axis: int | None = None) -> Variable:
@@ -80,7 +79,7 @@ def argmin(x: Operand, axis: int | None = None) -> Variable:
 
 def logsumexp(x: Operand, axis: AxesSpec = None, keepdims: bool = False) -> Variable:
     """`log(sum(exp(x)))` over the given axes, without overflow."""
-    return ops.logsumexp(x, axis, keepdims)
+    return ops.logsumexp(x, _no_list(axis), keepdims)
 
 
 def batch_l2_norm_squared(x: Operand) -> Variable:
@@ -121,3 +120,9 @@ def top_k(x: Operand, k: int, axis: int = -1, *, largest: bool = True) -> tuple[
     Without `largest`, the k smallest from the smallest up. Of equal ones the first comes first.
     """
     return ops.top_k(x, k, axis, largest)
+
+
+def _no_list(axis: AxesSpec) -> AxesSpec:
+    if type(axis) is list:
+        raise DtypeError(f"axis must be None, an integer or a tuple, as in NumPy, but is {axis}")
+    return axis
