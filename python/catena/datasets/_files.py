@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import codecs
 import contextlib
-import locale
 import os
 import threading
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import Any, TextIO
 
 Path = str | os.PathLike[str]
 
 
 def open_text(
     path: Path, encoding: str | None = None, errors: str | None = None, newline: str | None = None
-) -> IO[str]:
-    """`open`, except that the byte order mark of a UTF-8 file is not part of its text."""
-    encoding = encoding or locale.getpreferredencoding(False)
-    if codecs.lookup(encoding).name == "utf-8":
+) -> TextIO:
+    """`open`, except that the default is UTF-8, whose byte order mark is not part of the text."""
+    if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-8-sig"
     return open(path, encoding=encoding, errors=errors, newline=newline)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import multiprocessing.util
 import os
 import pickle
@@ -86,7 +88,7 @@ class _ReplacingWriter(PickleDatasetWriter):
 
 
 class _SharedStream:
-    """What `SharedFile` is for a stream that has no path to open again."""
+    """What `SharedFile` is for a stream that the user has opened."""
 
     def __init__(self, stream: Any) -> None:
         self._stream, self._lock = stream, threading.RLock()
@@ -96,6 +98,11 @@ class _SharedStream:
         self._lock = threading.RLock()
         if hasattr(self._stream, "after_fork"):
             self._stream.after_fork()
+        elif type(self._stream) is io.BufferedReader and not self._stream.closed:
+            # Forked processes share the position of a plain file.
+            with contextlib.suppress(OSError, TypeError, AttributeError):
+                own = open(os.fspath(self._stream.name), "rb")  # noqa: SIM115
+                self._inherited, self._stream = self._stream, own
 
     def __enter__(self) -> Any:
         self._lock.acquire()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Callable, Sequence
-from typing import IO, Any
+from typing import Any, TextIO
 
 from catena.dataset.dataset_mixin import DatasetMixin, _from_start
 from catena.datasets._files import Path, SharedFile, naming, open_text
@@ -21,7 +21,7 @@ def _for_each_file(name: str, option: Option, count: int) -> Sequence[str | None
     return option
 
 
-def _line_starts(file: IO[str]) -> list[int]:
+def _line_starts(file: TextIO) -> list[int]:
     starts = [0]
     with naming(f"{file.name} as {file.encoding}. Give `encoding` if it has another."):
         while file.readline():
@@ -33,7 +33,8 @@ class TextDataset(DatasetMixin):
     """Example i is line i with its newline, or for several files a tuple of their lines i.
 
     Only the places of the lines are kept in memory. `encoding`, `errors` and `newline` are those
-    of `open`, for all files or for each. `filter_func` gets a line of each, and says what to keep.
+    of `open`, for all files or for each, and the default is UTF-8. `filter_func` gets a line of
+    each file, and says whether to keep them.
     """
 
     def __init__(

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from catena import _load_journal
 from catena.dataset.iterator import Iterator
 from catena.iterators._saved_state import optional, serialize_stream
-from catena.iterators.order_samplers import ShuffleOrderSampler, _stream_of
+from catena.iterators.order_samplers import ShuffleOrderSampler
 
 
 class Step(NamedTuple):
@@ -98,10 +99,12 @@ class EpochIterator(Iterator):
             self._orders = self._orders[step.epochs :]
 
     def serialize(self, serializer: Any) -> None:
-        """Saves or loads the position, the order and the state of the sampler's random numbers.
+        """Saves or loads the position, the order and the sampler's state.
 
-        By default those are `numpy.random`'s, which a load therefore sets.
+        Samplers and transforms draw from `numpy.random`, so a load sets its state too.
         """
+        earlier = dict(vars(self))
+        _load_journal.on_failure(lambda: vars(self).update(earlier))
         position = int(serializer("current_position", self.current_position))
         epoch = int(serializer("epoch", self.epoch))
         is_new_epoch = bool(serializer("is_new_epoch", self.is_new_epoch))
@@ -117,8 +120,7 @@ class EpochIterator(Iterator):
         if hasattr(self.order_sampler, "serialize"):
             with contextlib.suppress(KeyError):
                 self.order_sampler.serialize(serializer["order_sampler"])
-        if self._orders:
-            serialize_stream(serializer, _stream_of(self.order_sampler))
+        serialize_stream(serializer, "numpy_random", numpy.random)
 
         self.current_position, self.epoch, self.is_new_epoch = position, epoch, is_new_epoch
         self.previous_epoch_detail = None if previous < 0 else previous

@@ -110,6 +110,8 @@ class PrefetchingIterator(EpochIterator):
         self._premises = self._present_premises()
         # Held so that no other object can get the same id.
         self._planned_from = self.dataset, self._orders
+        if self._is_over():
+            self._stop_pool()
         return [example for part in parts for example in part.result()]
 
     next = __next__

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy
 
+from catena import _load_journal
+
 _TWISTER_WORDS = 624
 
 
@@ -35,14 +37,14 @@ def _is_same(a: Any, b: Any) -> bool:
     return bool(numpy.all(a == b))
 
 
-def serialize_stream(serializer: Any, stream: Any) -> None:
+def serialize_stream(serializer: Any, key: str, stream: Any) -> None:
     """Saves or loads the state of a `Generator`, a `RandomState` or `numpy.random`."""
     is_generator = isinstance(stream, numpy.random.Generator)
     if not (is_generator or stream is numpy.random or isinstance(stream, numpy.random.RandomState)):
         return
     before = stream.bit_generator.state if is_generator else stream.get_state(legacy=False)
     try:
-        after = _serialize_part(serializer, "random", before)
+        after = _serialize_part(serializer, key, before)
     except KeyError:
         return
     # A save must not undo what another thread has drawn meanwhile.
@@ -51,7 +53,12 @@ def serialize_stream(serializer: Any, stream: Any) -> None:
     # NumPy would read past its table.
     if after["state"].get("pos", 0) > _TWISTER_WORDS:
         raise ValueError("the random state in the snapshot is damaged")
-    if is_generator:
-        stream.bit_generator.state = after
+    _load_journal.on_failure(lambda: _set_state(stream, before))
+    _set_state(stream, after)
+
+
+def _set_state(stream: Any, state: dict[str, Any]) -> None:
+    if isinstance(stream, numpy.random.Generator):
+        stream.bit_generator.state = state
     else:
-        stream.set_state(after)
+        stream.set_state(state)

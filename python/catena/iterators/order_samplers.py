@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy
 
+from catena.iterators._saved_state import serialize_stream
+
 
 class OrderSampler:
     """The base of samplers. A plain function of the same two arguments will do as well.
@@ -21,14 +23,15 @@ class OrderSampler:
 class ShuffleOrderSampler(OrderSampler):
     """Gives random permutations, from a `RandomState`, a `Generator` or else `numpy.random`."""
 
+    _random: Any = None
+
     def __init__(self, random_state: Any = None) -> None:
         self._random = random_state
 
     def __call__(self, current_order: Any, current_position: int) -> Any:
-        return _stream_of(self).permutation(len(current_order))
+        stream = numpy.random if self._random is None else self._random
+        return stream.permutation(len(current_order))
 
-
-def _stream_of(sampler: object) -> Any:
-    """Where a sampler's random numbers come from, as far as can be known."""
-    own = getattr(sampler, "_random", None) if isinstance(sampler, ShuffleOrderSampler) else None
-    return numpy.random if own is None else own
+    def serialize(self, serializer: Any) -> None:
+        """Saves or loads the state of the generator that it was given."""
+        serialize_stream(serializer, "random", self._random)
