@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from catena.variable import Variable
 
 
-def per_axis(size: Any, ndim: int = 2) -> Shape:
+def per_axis(size: Any, ndim: int = 2) -> tuple[Any, ...]:
     """One number for all image axes, or one for each, as a tuple."""
     sizes = tuple(size) if hasattr(size, "__len__") else (size,) * ndim
     if len(sizes) != ndim:

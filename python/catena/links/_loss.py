@@ -125,8 +125,8 @@ class BinaryHierarchicalSoftmax(Link):
         trees: list[tuple[float, int, Any]]
         trees = sorted((n, rank, word) for rank, (word, n) in enumerate(word_counts.items()))
         while len(trees) > 1:
-            counts, ranks, pair = zip(heapq.heappop(trees), heapq.heappop(trees), strict=True)
-            heapq.heappush(trees, (sum(counts), min(ranks), pair))
+            left, right = heapq.heappop(trees), heapq.heappop(trees)
+            heapq.heappush(trees, (left[0] + right[0], min(left[1], right[1]), (left[2], right[2])))
         return trees[0][2]
 
     def device_resident_accept(self, visitor: Any) -> None:

@@ -121,7 +121,8 @@ class NStepRNNTanh(NStepRNNBase):
 
     def rnn(self, *args: Any) -> Any:
         """`functions.n_step_rnn` or `n_step_birnn`, with tanh."""
-        return (F.n_step_birnn if self.use_bi_direction else F.n_step_rnn)(*args, "tanh")
+        run: Any = F.n_step_birnn if self.use_bi_direction else F.n_step_rnn
+        return run(*args, "tanh")
 
 
 class NStepRNNReLU(NStepRNNBase):
@@ -129,7 +130,8 @@ class NStepRNNReLU(NStepRNNBase):
 
     def rnn(self, *args: Any) -> Any:
         """`functions.n_step_rnn` or `n_step_birnn`, with ReLU."""
-        return (F.n_step_birnn if self.use_bi_direction else F.n_step_rnn)(*args, "relu")
+        run: Any = F.n_step_birnn if self.use_bi_direction else F.n_step_rnn
+        return run(*args, "relu")
 
 
 class NStepBiRNNTanh(NStepRNNTanh):

@@ -236,7 +236,8 @@ class DecorrelatedBatchNormalization(_RunningStatistics):
         """Also loads the files of Chainer 6, in which all groups share their averages."""
         is_loading = isinstance(serializer, Deserializer)
         if not is_loading or numpy.ndim(serializer("avg_mean", None)) != 1:
-            return super().serialize(serializer)
+            super().serialize(serializer)
+            return
         if self.groups != 1:
             warnings.warn(
                 "The file has one average for all groups. Each gets a copy.", stacklevel=2

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 class Stateful(Chain):
-    """Keeps variables from call to call. They move with it to a device, but are not saved."""
+    """Keeps variables from call to call. They move with it to a device, but are not saved.
+
+    A step under `static_graph` must end with `reset_state`.
+    """
 
     _state_names: tuple[str, ...] = ("h",)
     h: Any = None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from catena import _core, reporter
 from catena import functions as F
-from catena import reporter
 from catena.errors import ArgumentError
 from catena.link import Chain
 
@@ -18,7 +18,7 @@ class Classifier(Chain):
     """Runs `predictor`, reports "loss" and "accuracy", and returns the loss.
 
     `label_key` is the position or the keyword of the labels, and the other arguments go to the
-    predictor. The last results stay in `y`, `loss` and `accuracy`.
+    predictor. The last results stay in `y`, `loss` and `accuracy`, except under `static_graph`.
     """
 
     compute_accuracy = True
@@ -49,10 +49,12 @@ class Classifier(Chain):
             raise ArgumentError(f"Label key {key!r} is not among the arguments") from None
         # The last graph goes before the next is built.
         self.y = self.loss = self.accuracy = None
-        self.y = y = self.predictor(*inputs, **kwargs)
-        self.loss = loss = self.lossfun(y, labels)
+        y = self.predictor(*inputs, **kwargs)
+        loss = self.lossfun(y, labels)
         observed = {"loss": loss}
         if self.compute_accuracy:
-            self.accuracy = observed["accuracy"] = self.accfun(y, labels)
+            observed["accuracy"] = self.accfun(y, labels)
+        if not _core.is_recording():
+            self.y, self.loss, self.accuracy = y, loss, observed.get("accuracy")
         reporter.report(observed, self)
         return loss

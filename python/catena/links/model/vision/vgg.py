@@ -44,15 +44,21 @@ class VGGLayers(ImageNetModel):
         path = _pretrained.find_weights(pretrained_model, f"VGG_ILSVRC_{n_layers}_layers.npz")
         start = 0 if path else initializers.Normal(0.01)
         self._depths = _DEPTHS[n_layers]
+        convolution = functools.partial(Convolution2D, ksize=3, pad=1, initialW=start)
+        blocks = list(zip(self._blocks(), _WIDTHS, strict=True))
         channels = 3
-        for names, width in zip(self._blocks(), _WIDTHS, strict=True):
-            for name in names:
-                self.add_link(name, Convolution2D(channels, width, 3, pad=1, initialW=start))
+        for names, width in blocks:
+            for name in names[:3]:
+                self.add_link(name, convolution(channels, width))
                 channels = width
         with self.init_scope():
             self.fc6 = Linear(channels * 7 * 7, 4096, initialW=start)
             self.fc7 = Linear(4096, 4096, initialW=start)
             self.fc8 = Linear(4096, 1000, initialW=start)
+        # The three that only VGG19 has come last, for a seed to give Chainer's values.
+        for names, width in blocks:
+            for name in names[3:]:
+                self.add_link(name, convolution(width, width))
         self._load(path)
 
     def _blocks(self) -> Iterator[list[str]]:
