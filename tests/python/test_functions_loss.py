@@ -98,3 +98,16 @@ def test_class_scores_end_with_the_highest_label():
     scores = [F.precision(SCORES, t), F.recall(SCORES, t), F.f1_score(SCORES, t)]
     assert_allclose([score.item() for score, _ in scores], [1, 1 / 2, 2 / 3])
     assert F.recall(SCORES, t, label_num=3)[1].array.tolist() == [2, 0, 0]
+
+
+def test_soft_targets_get_no_gradient():
+    x, t = Variable(0 * SCORES), Variable(numpy.exp(SCORES))
+    F.softmax_cross_entropy(x, t).backward()
+    assert t.grad is None
+    assert_allclose(x.grad[0], [-1 / 12, 1 / 24, 1 / 24], rtol=1e-6)
+
+
+def test_accuracy_takes_trailing_axes_of_length_one():
+    assert F.accuracy(SCORES[..., None, None], numpy.array([0, 2])).item() == 0.5
+    with pytest.raises(ValueError, match="accuracy"):
+        F.accuracy(numpy.zeros((2, 3, 1, 2), numpy.float32), LABELS)

@@ -114,13 +114,16 @@ def test_normalize_of_zeros_has_finite_derivatives():
     assert numpy.isfinite(x.grad).all()
 
 
-def test_batch_normalization_moves_the_running_arrays_in_place():
-    mean, var = floats([0]), floats([1])
-    y = F.batch_normalization(
-        floats([[1], [5]]), ones(1), ones(1), eps=0, running_mean=mean, running_var=var, decay=0.5
-    )
-    assert y.array.tolist() == [[0], [2]]
+@pytest.mark.parametrize("x_dtype", "efd")
+@pytest.mark.parametrize("dtype", "efd")
+def test_batch_normalization_moves_the_running_arrays_in_place(x_dtype, dtype):
+    x = numpy.array([[1], [5]], x_dtype)
+    one, mean, var = numpy.array([[1], [0], [1]], dtype)
+    y = F.batch_normalization(x, one, one, eps=0, running_mean=mean, running_var=var, decay=0.5)
+    assert (y.array.tolist(), y.dtype) == ([[0], [2]], x_dtype)
     assert (mean.item(), var.item()) == (1.5, 4.5)
+    fixed = F.fixed_batch_normalization(x, one, one, mean, var, eps=11.5)
+    assert (fixed.array.tolist(), fixed.dtype) == ([[0.875], [1.875]], x_dtype)
 
 
 def test_batch_normalization_warns_of_one_sample():

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
-
-import numpy
 
 from catena._core import ops
 from catena.errors import ArgumentError, DtypeError
-from catena.functions._conventions import refuse_keywords, require_spatial_axes
+from catena.functions._conventions import (
+    call_mixed,
+    refuse_keywords,
+    require_spatial_axes,
+    widened,
+)
 
 if TYPE_CHECKING:
     from catena.functions._conventions import Sizes
@@ -24,32 +26,13 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _widened(operands: Sequence[Operand]) -> list[Operand] | None:
-    """Floats of several dtypes in the widest of them, or None if that is not what they are."""
-    dtypes = {getattr(each, "dtype", None) for each in operands if each is not None}
-    if len(dtypes) < 2 or not all(dtype is not None and dtype.kind == "f" for dtype in dtypes):
-        return None
-    widest = numpy.result_type(*dtypes)
-    return [None if each is None else ops.cast(each, widest) for each in operands]
-
-
-def _connect(op: Callable[..., Variable], x: Operand, W: Operand, b: Operand, *rest: Any) -> Any:
-    """Calls the op. As in Chainer, weights may be of another float dtype: the result has x's."""
-    try:
-        return op(x, W, b, *rest)
-    except DtypeError:
-        if (wide := _widened((x, W, b))) is None:
-            raise
-    return ops.cast(op(*wide, *rest), x.dtype)
-
-
 def linear(x: Operand, W: Operand, b: Operand = None, n_batch_axes: int = 1) -> Variable:
     """`x W^T + b` for W (out, in). The axes of x after the batch axes are flattened."""
     try:
         return ops.linear(x, W, b, n_batch_axes)
     except DtypeError:
         pass
-    return _connect(ops.linear, x, W, b, n_batch_axes)
+    return call_mixed(ops.linear, (x, W, b), n_batch_axes)
 
 
 def embed_id(x: Operand, W: Operand, ignore_label: int | None = None) -> Variable:
@@ -74,7 +57,7 @@ def convolution_2d(
     """
     if removed:
         refuse_keywords("convolution_2d", removed)
-    return _connect(ops.convolution_2d, x, W, b, stride, pad, cover_all, dilate, groups)
+    return call_mixed(ops.convolution_2d, (x, W, b), stride, pad, cover_all, dilate, groups)
 
 
 def convolution_nd(
@@ -82,7 +65,7 @@ def convolution_nd(
     cover_all: bool = False, dilate: Sizes = 1, groups: int = 1,
 ) -> Variable:  # fmt: skip
     """`convolution_2d` along as many spatial axes as x has."""
-    return _connect(ops.convolution_nd, x, W, b, stride, pad, cover_all, dilate, groups)
+    return call_mixed(ops.convolution_nd, (x, W, b), stride, pad, cover_all, dilate, groups)
 
 
 def convolution_1d(
@@ -121,7 +104,7 @@ def deconvolution_2d(
     """
     if removed:
         refuse_keywords("deconvolution_2d", removed)
-    return _connect(ops.deconvolution_2d, x, W, b, stride, pad, outsize, dilate, groups)
+    return call_mixed(ops.deconvolution_2d, (x, W, b), stride, pad, outsize, dilate, groups)
 
 
 def deconvolution_nd(
@@ -129,7 +112,7 @@ def deconvolution_nd(
     outsize: Sizes | None = None, dilate: Sizes = 1, groups: int = 1,
 ) -> Variable:  # fmt: skip
     """`deconvolution_2d` along as many spatial axes as x has."""
-    return _connect(ops.deconvolution_nd, x, W, b, stride, pad, outsize, dilate, groups)
+    return call_mixed(ops.deconvolution_nd, (x, W, b), stride, pad, outsize, dilate, groups)
 
 
 def deconvolution_1d(
@@ -154,7 +137,7 @@ def depthwise_convolution_2d(
     x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0
 ) -> Variable:
     """Convolves each channel with filters of its own. W is (multiplier, in, rows, columns)."""
-    return _connect(ops.depthwise_convolution_2d, x, W, b, stride, pad)
+    return call_mixed(ops.depthwise_convolution_2d, (x, W, b), stride, pad)
 
 
 def local_convolution_2d(x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1) -> Variable:
@@ -162,7 +145,7 @@ def local_convolution_2d(x: Operand, W: Operand, b: Operand = None, stride: Size
 
     W is (out, result's height, result's width, in, rows, columns), and b has its first three axes.
     """
-    return _connect(ops.local_convolution_2d, x, W, b, stride)
+    return call_mixed(ops.local_convolution_2d, (x, W, b), stride)
 
 
 def deformable_convolution_2d_sampler(
@@ -200,7 +183,7 @@ def sparse_matmul(a: Any, b: Any, transa: bool = False, transb: bool = False) ->
         kinds = f"{type(a).__name__} and {type(b).__name__}"
         raise ArgumentError(f"sparse_matmul: expected one CooMatrix and one dense, but got {kinds}")
     sparse, dense = (a, b) if isinstance(a, CooMatrix) else (b, a)
-    data, dense = _widened((sparse.data, dense)) or (sparse.data, dense)
+    data, dense = widened((sparse.data, dense)) or (sparse.data, dense)
     entries = data, sparse.row, sparse.col, sparse.shape
     if sparse is a:
         return ops.sparse_dense_matmul(*entries, dense, transa, transb)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy
+
 from catena import _core
+from catena._core import ops
 from catena.configuration import config
-from catena.errors import ShapeError
+from catena.errors import DtypeError, ShapeError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from catena.types import Operand
     from catena.variable import Variable
 
@@ -39,6 +40,25 @@ def require_spatial_axes(function: str, x: Operand, count: int) -> None:
     shape = getattr(x, "shape", None)
     if shape is not None and len(shape) != count + 2:
         raise ShapeError(f"{function}: x must have {count + 2} axes, but has the shape {shape}")
+
+
+def widened(operands: Sequence[Operand]) -> list[Operand] | None:
+    """Floats of several dtypes in the widest of them, or None if that is not what they are."""
+    dtypes: set[Any] = {getattr(each, "dtype", None) for each in operands if each is not None}
+    if len(dtypes) < 2 or not all(dtype is not None and dtype.kind == "f" for dtype in dtypes):
+        return None
+    widest = numpy.result_type(*dtypes)
+    return [None if each is None else ops.cast(each, widest) for each in operands]
+
+
+def call_mixed(op: Callable[..., Variable], operands: Sequence[Operand], *options: Any) -> Variable:
+    """Calls an op whose operands may differ in their float dtypes. The result has the first's."""
+    try:
+        return op(*operands, *options)
+    except DtypeError:
+        if (wide := widened(operands)) is None:
+            raise
+    return ops.cast(op(*wide, *options), operands[0].dtype)
 
 
 def as_plain_result(constant: Variable) -> Any:

@@ -18,7 +18,13 @@ __all__ = [
 
 
 def accuracy(y: Operand, t: Operand, ignore_label: int | None = None) -> Variable:
-    """The fraction of the labels t (batch, ...) that are the argmax of y (batch, classes, ...)."""
+    """The fraction of the labels t (batch, ...) that are the argmax of y (batch, classes, ...).
+
+    y may have further axes of length 1, as a convolution leaves them.
+    """
+    rank = getattr(t, "ndim", 0) + 1
+    if getattr(y, "ndim", 0) > rank and set(y.shape[rank:]) == {1}:
+        y = ops.reshape(y, y.shape[:rank])
     return ops.accuracy(y, t, ignore_label)
 
 

@@ -35,11 +35,13 @@ def softmax_cross_entropy(
     """The cross entropy of the softmax of x (batch, classes, ...) with labels or probabilities t.
 
     The mean is over the labels that count, or without `normalize` over the batch. `label_smoothing`
-    spreads that share of each target over all classes. Every order of derivative is there, so
+    spreads that share of each target over all classes. t gets no gradient. x has every order, so
     `cache_score` and `enable_double_backprop` have no effect.
     """
     if class_weight is not None:
         _check_class_weight(class_weight)
+    if isinstance(t, Variable) and t.requires_grad:
+        t = ops.detach(t)
     ignored = _NO_LABEL if ignore_label is None else ignore_label
     return ops.softmax_cross_entropy(
         x, t, normalize, class_weight, ignored, reduce, soft_target_loss, label_smoothing
@@ -181,6 +183,8 @@ def negative_sampling(
     `sampler(shape)` draws (batch, 1 + sample_size) ids. `return_samples` adds them to the result,
     with t in the first column.
     """
+    if reduce not in ("sum", "no"):
+        raise ArgumentError(f"negative_sampling: reduce must be 'sum' or 'no', not {reduce!r}")
     samples = sampler((len(t), sample_size + 1))
     loss = ops.negative_sampling(x, t, W, samples, sample_size, reduce)
     if not return_samples:

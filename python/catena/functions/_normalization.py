@@ -6,7 +6,8 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from catena._core import ops
-from catena.functions._conventions import refuse_keywords
+from catena.errors import DtypeError
+from catena.functions._conventions import call_mixed, refuse_keywords, widened
 
 if TYPE_CHECKING:
     from catena.types import NdArray, Operand, ShapeSpec
@@ -36,7 +37,15 @@ def batch_normalization(
     """
     if removed:
         refuse_keywords("batch_normalization", removed)
-    y = ops.batch_normalization(x, gamma, beta, eps, running_mean, running_var, decay, axis)
+    try:
+        y = ops.batch_normalization(x, gamma, beta, eps, running_mean, running_var, decay, axis)
+    except DtypeError:
+        if (wide := widened((x, gamma, beta, running_mean, running_var))) is None:
+            raise
+        y = ops.cast(ops.batch_normalization(*wide[:3], eps, *wide[3:], decay, axis), x.dtype)
+        for running, moved in zip((running_mean, running_var), wide[3:], strict=True):
+            if running is not None and running.dtype != moved.dtype:
+                ops.assign(running, ops.cast(moved, running.dtype))
     if x.size == gamma.size:
         warnings.warn(
             "batch_normalization was given one sample, so its result is beta whatever x is. "
@@ -51,7 +60,7 @@ def fixed_batch_normalization(
     axis: ShapeSpec | None = None,
 ) -> Variable:  # fmt: skip
     """`batch_normalization` with the statistics given."""
-    return ops.fixed_batch_normalization(x, gamma, beta, mean, var, eps, axis)
+    return call_mixed(ops.fixed_batch_normalization, (x, gamma, beta, mean, var), eps, axis)
 
 
 def batch_renormalization(
@@ -96,7 +105,7 @@ def fixed_decorrelated_batch_normalization(
     x: Operand, mean: Operand, projection: Operand, groups: int = 16
 ) -> Variable:
     """`decorrelated_batch_normalization` with the mean and the projection given."""
-    return ops.fixed_decorrelated_batch_normalization(x, mean, projection, groups)
+    return call_mixed(ops.fixed_decorrelated_batch_normalization, (x, mean, projection), groups)
 
 
 def group_normalization(
