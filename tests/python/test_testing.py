@@ -251,6 +251,7 @@ def test_a_skip_reaches_a_class_that_is_already_parameterized(run, decorator, ru
 def test_products():
     pairs = testing.product({"b": [1, 2], "a": [3, 4]})
     assert [(each["a"], each["b"]) for each in pairs] == [(3, 1), (3, 2), (4, 1), (4, 2)]
+    assert testing.product({"a,b": [(1, 2)], "c": [(3,)]}) == [{"a": 1, "b": 2, "c": (3,)}]
     assert testing.product_dict([{"a": 1}], [{"b": 2}]) == [{"a": 1, "b": 2}]
     assert testing.from_pytest_parameterize("a, b", [(1, 2)]) == [{"a": 1, "b": 2}]
 

@@ -47,9 +47,13 @@ def parameterize_pytest(names: str, values: Iterable[Any]) -> Callable[[type], t
 
 
 def product(parameter: Mapping[str, Iterable[Any]] | Sequence[Any]) -> list[Parameters]:
-    """A dict for every choice of one value for each name. A list goes to `product_dict`."""
+    """A dict for every choice of one value for each key. A list goes to `product_dict`.
+
+    A key such as `"a,b"` has pairs for its values.
+    """
     if isinstance(parameter, Mapping):
-        return product_dict(*([{key: x} for x in parameter[key]] for key in sorted(parameter)))
+        groups = (from_pytest_parameterize(key, parameter[key]) for key in sorted(parameter))
+        return product_dict(*groups)
     if not isinstance(parameter, list) or not all(
         isinstance(group, list) and all(isinstance(each, dict) for each in group)
         for group in parameter
