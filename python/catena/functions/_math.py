@@ -29,7 +29,7 @@ def add(*xs: Operand) -> Variable:
 
 def identity(*inputs: Operand) -> Any:
     """New variables with the same arrays: one for one input, else a tuple."""
-    outputs = ops.identity(inputs) if inputs else ()
+    outputs: Any = ops.identity(inputs) if inputs else ()
     return outputs[0] if len(outputs) == 1 else outputs
 
 

@@ -37,7 +37,7 @@ def pad(x: Operand, pad_width: Any, mode: str = "constant", **keywords: Any) -> 
         raise ValueError(f"pad: reflect_type is {keywords['reflect_type']!r}, not 'even' or 'odd'")
     ndim = numpy.ndim(x)
     before, after = _for_each_end("pad_width", pad_width, ndim)
-    if numpy.ndim(keywords.get(option)) == 0:
+    if numpy.ndim(keywords.get(option, 0)) == 0:
         return _pad_alike(x, before, after, mode, **keywords)
 
     # Later axes take their borders from those of earlier ones, as in NumPy.

@@ -123,6 +123,6 @@ def top_k(x: Operand, k: int, axis: int = -1, *, largest: bool = True) -> tuple[
 
 
 def _no_list(axis: AxesSpec) -> AxesSpec:
-    if type(axis) is list:
+    if isinstance(axis, list):
         raise DtypeError(f"axis must be None, an integer or a tuple, as in NumPy, but is {axis}")
     return axis
