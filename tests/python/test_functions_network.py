@@ -183,3 +183,30 @@ def test_rotary_embedding_turns_by_the_position():
     expected = [[numpy.cos(angle), numpy.sin(angle)] for angle in (2, 3)]
     assert_allclose(F.rotary_embedding(x, offset=2).array, expected, rtol=1e-6)
     assert_allclose(F.rotary_embedding(x, [2, 3]).array, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("outsize", "expected"), [((None, None), (4, 6)), ((5, None), (5, 6)), ([None, 7], (4, 7))]
+)
+def test_none_in_an_outsize_is_the_default(outsize, expected):
+    y = F.deconvolution_2d(ones(1, 1, 2, 3), ones(1, 1, 2, 2), stride=2, outsize=outsize)
+    assert y.shape[2:] == expected
+
+
+def test_debug_mode_refuses_negative_ids_that_are_not_ignored():
+    ids = numpy.array([0, -1])
+    with catena.using_config("debug", True):
+        assert F.embed_id(ids, ones(2, 1), ignore_label=-1).array.tolist() == [[1], [0]]
+        with pytest.raises(ValueError, match="negative"):
+            F.embed_id(ids, ones(2, 1))
+
+
+def test_normalisations_of_float64_take_float32_statistics():
+    x, mean, projection = numpy.array([[1.0], [5.0]]), floats([[0]]), floats([[[1]]])
+    y = F.decorrelated_batch_normalization(
+        x, groups=1, eps=0, running_mean=mean, running_projection=projection, decay=0.5
+    )
+    assert (y.array.tolist(), y.dtype) == ([[-1], [1]], numpy.float64)
+    assert (mean.item(), projection.item()) == (1.5, 1)
+    y = F.group_normalization(x.T, 1, ones(2), ones(2), eps=0)
+    assert (y.array.tolist(), y.dtype) == ([[0, 2]], numpy.float64)

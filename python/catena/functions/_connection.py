@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from catena import _core
 from catena._core import ops
-from catena.errors import ArgumentError, DtypeError
+from catena.configuration import config
+from catena.errors import ArgumentError, BoundsError, DtypeError
 from catena.functions._conventions import (
     call_mixed,
     refuse_keywords,
     require_spatial_axes,
     widened,
 )
+from catena.variable import as_array
 
 if TYPE_CHECKING:
     from catena.functions._conventions import Sizes
@@ -36,8 +39,16 @@ def linear(x: Operand, W: Operand, b: Operand = None, n_batch_axes: int = 1) -> 
 
 
 def embed_id(x: Operand, W: Operand, ignore_label: int | None = None) -> Variable:
-    """The rows of W that the integers x name, and zeros for `ignore_label`."""
-    return ops.embed_id(x, W, ignore_label)
+    """The rows of W that the integers x name, and zeros for `ignore_label`.
+
+    A negative id counts from the end, but debug mode refuses it.
+    """
+    y = ops.embed_id(x, W, ignore_label)
+    if config.debug and not _core.is_recording():
+        ids = as_array(x)
+        if any(each != ignore_label for each in ids[ids < 0].tolist()):
+            raise BoundsError("embed_id: an id is negative, and is not the ignore_label")
+    return y
 
 
 def bilinear(
@@ -94,9 +105,24 @@ def dilated_convolution_2d(
     return convolution_2d(x, W, b, stride, pad, cover_all, dilate=dilate)
 
 
+def _fill_outsize(outsize: Any, x: Operand, W: Operand, *window: Sizes) -> Any:
+    """None along an axis stands for the default, as in a link's `outsize`."""
+    if all(size is None for size in outsize):
+        return None
+    from catena.utils import conv, conv_nd
+
+    axes = zip(
+        outsize, x.shape[2:], W.shape[2:], *(conv_nd.as_tuple(v, 2) for v in window), strict=True
+    )
+    return [
+        conv.get_deconv_outsize(length, k, s, p, d=d) if size is None else size
+        for size, length, k, s, p, d in axes
+    ]
+
+
 def deconvolution_2d(
     x: Operand, W: Operand, b: Operand = None, stride: Sizes = 1, pad: Sizes = 0,
-    outsize: Sizes | None = None, *, dilate: Sizes = 1, groups: int = 1, **removed: Any,
+    outsize: Any = None, *, dilate: Sizes = 1, groups: int = 1, **removed: Any,
 ) -> Variable:  # fmt: skip
     """The transposed convolution of x with W (in, out / groups, rows, columns).
 
@@ -104,6 +130,8 @@ def deconvolution_2d(
     """
     if removed:
         refuse_keywords("deconvolution_2d", removed)
+    if isinstance(outsize, list | tuple) and None in outsize:
+        outsize = _fill_outsize(outsize, x, W, stride, pad, dilate)
     return call_mixed(ops.deconvolution_2d, (x, W, b), stride, pad, outsize, dilate, groups)
 
 

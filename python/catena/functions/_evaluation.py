@@ -40,7 +40,7 @@ def classification_summary(
 
     Without `label_num`, which `static_graph` needs, the classes end with the highest label in t.
     """
-    if label_num is None and getattr(t, "size", 0):
+    if label_num is None and getattr(t, "size", 0) > 0:
         label_num = max(int(as_array(t).max()), 0) + 1
     return ops.classification_summary(y, t, label_num, beta, ignore_label)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from catena._core import ops
@@ -21,6 +22,24 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _call_moving(
+    op: Callable[..., Variable], before: tuple[Any, ...], running: tuple[NdArray, ...], *after: Any
+) -> Variable:
+    """`call_mixed` for an op that writes to running arrays, which keep their dtype."""
+    try:
+        return op(*before, *running, *after)
+    except DtypeError:
+        operands = [each for each in before if getattr(each, "ndim", 0)]
+        if (wide := widened((*operands, *running))) is None:
+            raise
+    count = len(operands)
+    y = op(*wide[:count], *before[count:], *wide[count:], *after)
+    for array, moved in zip(running, wide[count:], strict=True):
+        if array is not None and array.dtype != moved.dtype:
+            ops.assign(array, ops.cast(moved, array.dtype))
+    return ops.cast(y, operands[0].dtype)
+
+
 def normalize(x: Operand, eps: float = 1e-5, axis: ShapeSpec = 1) -> Variable:
     """`x / (norm(x) + eps)`, with the Euclidean norm along the axis or axes."""
     return ops.normalize(x, eps, axis)
@@ -37,15 +56,8 @@ def batch_normalization(
     """
     if removed:
         refuse_keywords("batch_normalization", removed)
-    try:
-        y = ops.batch_normalization(x, gamma, beta, eps, running_mean, running_var, decay, axis)
-    except DtypeError:
-        if (wide := widened((x, gamma, beta, running_mean, running_var))) is None:
-            raise
-        y = ops.cast(ops.batch_normalization(*wide[:3], eps, *wide[3:], decay, axis), x.dtype)
-        for running, moved in zip((running_mean, running_var), wide[3:], strict=True):
-            if running is not None and running.dtype != moved.dtype:
-                ops.assign(running, ops.cast(moved, running.dtype))
+    running = running_mean, running_var
+    y = _call_moving(ops.batch_normalization, (x, gamma, beta, eps), running, decay, axis)
     if x.size == gamma.size:
         warnings.warn(
             "batch_normalization was given one sample, so its result is beta whatever x is. "
@@ -96,9 +108,8 @@ def decorrelated_batch_normalization(
 
     The running arrays, (groups, size) and (groups, size, size), move in place towards the batch's.
     """
-    return ops.decorrelated_batch_normalization(
-        x, groups, eps, running_mean, running_projection, decay
-    )
+    running = running_mean, running_projection
+    return _call_moving(ops.decorrelated_batch_normalization, (x, groups, eps), running, decay)
 
 
 def fixed_decorrelated_batch_normalization(
@@ -112,7 +123,10 @@ def group_normalization(
     x: Operand, groups: int, gamma: Operand, beta: Operand, eps: float = 1e-5
 ) -> Variable:
     """Normalises each example over each group of adjacent channels, then scales and shifts it."""
-    return ops.group_normalization(x, groups, gamma, beta, eps)
+    return call_mixed(
+        lambda x, gamma, beta: ops.group_normalization(x, groups, gamma, beta, eps),
+        (x, gamma, beta),
+    )
 
 
 def layer_normalization(x: Operand, gamma: Operand, beta: Operand, eps: float = 1e-5) -> Variable:
