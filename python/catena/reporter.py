@@ -6,17 +6,15 @@ import functools
 import threading
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 
 from catena import _load_journal, backend
 from catena._core import ops
 from catena.configuration import config
+from catena.serializer import AbstractSerializer, Deserializer
 from catena.variable import Variable, as_array
-
-if TYPE_CHECKING:
-    from catena.serializer import AbstractSerializer
 
 Observation = dict[str, Any]
 
@@ -127,6 +125,15 @@ def _undo_if_load_fails(part: object) -> None:
         _load_journal.on_failure(functools.partial(attributes.update, dict(attributes)))
 
 
+def _serialize_total(serializer: AbstractSerializer, key: str, total: Any) -> Any:
+    """A whole float is saved as an integer, since Chainer loads nothing else into its counts."""
+    if isinstance(serializer, Deserializer):
+        return serializer(key, total)
+    is_whole = isinstance(total, float) and total.is_integer() and abs(total) < 2**53
+    serializer(key, int(total) if is_whole else total)
+    return total
+
+
 def _warn_of_missing_sums() -> None:
     warnings.warn("The file has no summary statistics, so they start anew.", stacklevel=3)
 
@@ -175,7 +182,7 @@ class Summary:
         sums = {"_x": self._sum, "_x2": self._square_sum, "_n": self._weight}
         try:
             self._sum, self._square_sum, self._weight = [
-                serializer(key, as_array(value)) for key, value in sums.items()
+                _serialize_total(serializer, key, as_array(value)) for key, value in sums.items()
             ]
         except KeyError:
             _warn_of_missing_sums()

@@ -74,16 +74,19 @@ def scalars_of(observation: Observation) -> dict[str, float]:
     return float_means(summary)
 
 
+def undo_draws_if_load_fails() -> None:
+    """From the start of the load, since a parameter that gets its shape from it draws too."""
+    state = numpy.random.get_state(legacy=False)
+    _load_journal.on_failure(functools.partial(numpy.random.set_state, state))
+    _load_journal.on_failure(functools.partial(random.setstate, random.getstate()))
+
+
 def serialize_random_streams(serializer: AbstractSerializer) -> None:
     """Shuffling, dropout and users' augmentation draw from these two."""
     from catena.iterators._saved_state import serialize_stream
 
     state = random.getstate()
-    _load_journal.on_failure(functools.partial(random.setstate, state))
-    _load_journal.on_failure(
-        functools.partial(numpy.random.set_state, numpy.random.get_state(legacy=False))
-    )
-    serialize_stream(serializer["_numpy"], numpy.random)
+    serialize_stream(serializer, "_numpy_random", numpy.random)
     stored = serialize_json(serializer, "_python_random", state)
     if stored is not state:
         version, words, spare_normal = stored

@@ -167,6 +167,7 @@ class Trainer:
     def serialize(self, serializer: AbstractSerializer) -> None:
         """Saves or loads the updater, triggers and extensions, and the global random streams."""
         _undo_if_load_fails(self)
+        _state.undo_draws_if_load_fails()
         _state.serialize_part(serializer, "updater", self.updater)
         _state.serialize_part(serializer, "stop_trigger", self.stop_trigger)
         for name, entry in self._extensions.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from catena.reporter import _widened, report
+from catena.reporter import _serialize_total, _widened, report
 from catena.training import _state
 from catena.training.extension import PRIORITY_EDITOR, PRIORITY_WRITER, Extension, make_extension
 from catena.training.util import TriggerSpec, get_trigger
@@ -62,7 +62,7 @@ class MicroAverage(Extension):
     def serialize(self, serializer: AbstractSerializer) -> None:
         """Saves or loads the interval so far."""
         sums = zip(("_numerator", "_denominator"), self._sums, strict=True)
-        self._sums = [serializer(key, float(total)) for key, total in sums]
+        self._sums = [_serialize_total(serializer, key, float(total)) for key, total in sums]
         if _state.has_additions(serializer):
             _state.serialize_part(serializer, "_trigger", self._trigger)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import threading
 from typing import TYPE_CHECKING
 
@@ -42,6 +41,8 @@ _keeping = _GraphKeeping()
 
 def is_graphviz_available() -> bool:
     """Whether the program `dot` is installed."""
+    import shutil
+
     return shutil.which("dot") is not None
 
 

@@ -86,7 +86,7 @@ class ParameterStatistics(Extension):
         is_skipped = self._skips_nan and (array != array).any()
         for name, statistic in self._statistics.items():
             key = self.report_key_template.format(function_name=name, **names)
-            value = math.nan if is_skipped else statistic(array)
+            value: Any = math.nan if is_skipped else statistic(array)
             if getattr(value, "ndim", 0) == 0:
                 yield key, value
             else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from catena.reporter import _serialize_total
 from catena.training import _state
 
 if TYPE_CHECKING:
@@ -133,4 +134,4 @@ class TimeTrigger:
 
     def serialize(self, serializer: AbstractSerializer) -> None:
         """Saves or loads when it fires next."""
-        self._next_time = serializer("next_time", self._next_time)
+        self._next_time = _serialize_total(serializer, "next_time", self._next_time)
