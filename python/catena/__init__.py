@@ -64,6 +64,7 @@ if TYPE_CHECKING:
         link_hook,
         link_hooks,
         links,
+        memory_layouts,
         models,
         optimizer,
         optimizer_hooks,
@@ -86,7 +87,7 @@ if TYPE_CHECKING:
         release_memory,
         set_num_threads,
     )
-    from catena._static_graph import static_code, static_graph
+    from catena._static_graph import CarriedState, static_code, static_graph
     from catena.backends.cuda import should_use_cudnn, should_use_cudnn_tensor_core
     from catena.device_resident import DeviceResident
     from catena.distribution import Distribution, cross_entropy, kl_divergence, register_kl
@@ -113,13 +114,14 @@ __getattr__, __dir__ = lazy_members(
     submodules="""
         backends computational_graph cuda dataset datasets device_resident distribution
         distributions exporters function_hooks functions gradient_check graph_optimizations
-        initializer initializers iterators link link_hook link_hooks links models optimizer
-        optimizer_hooks optimizers reporter sequential serializer serializers testing training types
-        utils
+        initializer initializers iterators link link_hook link_hooks links memory_layouts models
+        optimizer optimizer_hooks optimizers reporter sequential serializer serializers testing
+        training types utils
     """.split(),
     members={
-        "_runtime": "Profiler from_dlpack instruction_set num_threads print_runtime_info release_memory set_num_threads",
-        "_static_graph": "static_code static_graph",
+        "_runtime": "Profiler from_dlpack instruction_set num_threads print_runtime_info "
+        "release_memory set_num_threads",
+        "_static_graph": "CarriedState static_code static_graph",
         "backends.cuda": "should_use_cudnn should_use_cudnn_tensor_core",
         "device_resident": "DeviceResident",
         "distribution": "Distribution cross_entropy kl_divergence register_kl",

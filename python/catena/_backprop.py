@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from catena import _graph
 from catena._core import ops
-from catena.configuration import force_backprop_mode, using_config
+from catena.configuration import force_backprop_mode
 from catena.function_node import FunctionNode
 from catena.variable import Variable, as_variable
 
@@ -53,16 +54,17 @@ def grad(
     between = []
     if retain_grad:
         between = [x for x in _graph.variables_before(outputs) if x.creator_node is not None]
+    # One input may depend on another, so what they have already flows on too.
+    started = [
+        (x, old) for x, old in zip(inputs, grad_inputs or (), strict=False) if old is not None
+    ]
+    roots, seeds = [*outputs, *(x for x, _ in started)], [*seeds, *(old for _, old in started)]
     with force_backprop_mode():
-        found = list(ops.grad(outputs, [*inputs, *between], seeds, enable_double_backprop))
+        found = list(ops.grad(roots, [*inputs, *between], seeds, enable_double_backprop))
     for variable, gradient in zip(between, found[len(inputs) :], strict=True):
         variable.grad_var = gradient
     del found[len(inputs) :]
 
-    for index, old in enumerate(grad_inputs or ()):
-        if old is not None:
-            with using_config("enable_backprop", enable_double_backprop):
-                found[index] = old if found[index] is None else found[index] + old
     if set_grad:
         for variable, gradient in zip(inputs, found, strict=True):
             variable.grad_var = gradient
@@ -82,6 +84,16 @@ class _Seeds(FunctionNode):
         return self._seeds
 
 
+def _take_own_gradients(outputs: Sequence[Variable]) -> Gradients:
+    seeds = []
+    for y in outputs:
+        seeds.append(y.grad_var)
+        y.cleargrad()
+    if any(seed is None for seed in seeds):
+        warnings.warn("backward: an output has no gradient, or is given twice", RuntimeWarning, 3)
+    return seeds
+
+
 def backward(
     outputs: Sequence[Variable],
     grad_outputs: Gradients | None = None,
@@ -92,11 +104,8 @@ def backward(
     _require_list("outputs", outputs)
     if not all(isinstance(y, Variable) for y in outputs):
         raise TypeError("each output must be a Variable")
-    seeds = [y.grad_var for y in outputs] if grad_outputs is None else grad_outputs
+    seeds = _take_own_gradients(outputs) if grad_outputs is None else grad_outputs
     _require_list("grad_outputs", seeds, outputs)
-    if grad_outputs is None:
-        # The pass would add a leaf's gradient to itself.
-        seeds = [None if y.creator_node is None else y.grad_var for y in outputs]
     if outputs:
         with force_backprop_mode():
             (root,) = _Seeds(seeds).apply(outputs)

@@ -88,8 +88,36 @@ class _ForeignArrays:
         return _core.copy_as_host_data(numpy.array(values, order="C"), device._index)
 
 
+class _CarriedValues:
+    """The attributes that a step carries. Between its calls their objects have them."""
+
+    def __init__(self) -> None:
+        self._states: dict[tuple[int, str], tuple[weakref.ref[Any], _core.CarriedState]] = {}
+
+    def state_of(self, owner: object, name: str) -> _core.CarriedState:
+        key = id(owner), name
+        if key not in self._states or self._states[key][0]() is not owner:
+            self._states[key] = weakref.ref(owner), _core.CarriedState()
+            self._states[key][1].start_from(vars(owner).get(name))
+        return self._states[key][1]
+
+    def _each(self) -> Iterator[tuple[dict[str, Any], str, _core.CarriedState]]:
+        for (_, name), (ref, state) in self._states.items():
+            if (owner := ref()) is not None:
+                yield vars(owner), name, state
+
+    def take(self) -> None:
+        for attributes, name, state in self._each():
+            state.start_from(attributes.get(name))
+
+    def hand_back(self) -> None:
+        for attributes, name, state in self._each():
+            attributes[name] = state.get()
+
+
 class _Recording(threading.local):
     arrays: _ForeignArrays | None = None
+    carried: _CarriedValues | None = None
 
 
 _recording = _Recording()
@@ -99,6 +127,30 @@ def adopt(array: NdArray, is_written: bool) -> Variable:
     if _recording.arrays is None:
         return _core.share_array(array)
     return _recording.arrays.adopt(array, is_written)
+
+
+class CarriedState:
+    """An attribute that one call of a model leaves for the next: `h = CarriedState()` in its class.
+
+    It holds a variable or None. Unlike a plain attribute it works under `static_graph`, where it
+    leaves each step without its graph.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        if _recording.carried is None:
+            return instance.__dict__.get(self._name)
+        return _recording.carried.state_of(instance, self._name).get()
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        if _recording.carried is None:
+            instance.__dict__[self._name] = value
+        else:
+            _recording.carried.state_of(instance, self._name).set(value)
 
 
 class StaticGraph:
@@ -116,6 +168,7 @@ class StaticGraph:
         # For each outline of arguments: its number, and the outlines of results that it has had.
         self._outlines: dict[Outline, tuple[int, list[Outline]]] = {}
         self._foreign = _ForeignArrays()
+        self._carried = _CarriedValues()
         self._name = getattr(function, "__name__", "")
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -145,7 +198,9 @@ class StaticGraph:
                 self._outlines[outline] = next(self._numbers), []
             number, endings = self._outlines[outline]
             body = functools.partial(self._record, outline, endings)
+            self._carried.take()
             results, (ending,) = self._plans.run(body, arrays, (number,))
+            self._carried.hand_back()
         result, observation = _put_together(endings[ending], iter(results))
         if observation:
             catena.report(observation)
@@ -157,7 +212,7 @@ class StaticGraph:
         args, kwargs = _put_together(outline, iter(arrays))
         observation: dict[str, Any] = {}
         self._foreign.start_run()
-        _recording.arrays = self._foreign
+        _recording.arrays, _recording.carried = self._foreign, self._carried
         try:
             with _catching_reports(observation):
                 result = self._function(*args, **kwargs)
@@ -165,7 +220,7 @@ class StaticGraph:
             ending = _take_apart((result, observation), results)
             results = [_core.ops.detach(each) for each in results]
         finally:
-            _recording.arrays = None
+            _recording.arrays = _recording.carried = None
         if ending not in endings:
             endings.append(ending)
         return results, (endings.index(ending),)

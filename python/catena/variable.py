@@ -43,13 +43,15 @@ class Variable(_core.VariableBase):
         name: str | None = None,
         grad: NdArray | None = None,
         requires_grad: bool = True,
+        layout: str | None = None,
         **removed: Any,
     ) -> None:
         if "volatile" in removed:
             raise ValueError("volatile argument is not supported anymore. Use no_backprop_mode")
         if removed:
             raise TypeError(f"Variable() got unexpected keyword argument(s) {', '.join(removed)}")
-        self.array = data
+        # Such data has its channels last, and a variable has them on axis 1.
+        self.array = data if layout is None or data is None else data.transpose(0, 3, 1, 2)
         self.requires_grad = requires_grad
         if name is not None:
             self.name = name
@@ -111,7 +113,7 @@ class Variable(_core.VariableBase):
         if not self._has_array:
             return f"{prefix}None)"
         array = backend.CPU.send(self.array)
-        if array.size == 0 and array.shape != (0,):
+        if separator != " " and array.size == 0 and array.shape != (0,):
             return f"{prefix}[], shape={array.shape})"
         return f"{prefix}{numpy.array2string(array, separator=separator, prefix=prefix)})"
 
@@ -131,7 +133,7 @@ class Variable(_core.VariableBase):
 
         array = self.array
         facts = {
-            "device": "CPU" if self.device == backend.CPU else self.device.device,
+            "device": None if array is None else getattr(self.device, "device", "CPU"),
             "backend": type(array),
             "shape": getattr(array, "shape", None),
             "dtype": getattr(array, "dtype", None),
@@ -146,6 +148,13 @@ class Variable(_core.VariableBase):
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _refuse_comparison
 
     # Functions as methods.
+
+    def __pos__(self) -> Self:
+        return self
+
+    def as_layout(self, layout: str | None) -> Self:
+        """Itself, since the library chooses the order in memory."""
+        return self
 
     @property
     def T(self) -> Variable:
@@ -193,15 +202,16 @@ class Variable(_core.VariableBase):
 
     @grad.setter
     def grad(self, grad: NdArray | None) -> None:
-        self.grad_var = None if grad is None else _constant(grad)
+        self.grad_var = None if grad is None else Variable(grad, requires_grad=self.requires_grad)
 
     def cleargrad(self) -> None:
         """Leaves it without a gradient, which is not the same as zeros."""
-        self._grad_var = None
+        self._grad_var = self._loss_scale = None
 
     def zerograd(self) -> None:
         """Gives it a gradient of zeros. `cleargrad` is faster."""
         warnings.warn("Variable.zerograd is deprecated. Use cleargrad.", DeprecationWarning, 2)
+        self._loss_scale = None
         if not self._has_array:
             return
         grad = self._grad_var
@@ -401,13 +411,13 @@ class Parameter(Variable):
         shape: ShapeSpec | None = None,
         name: str | None = None,
         *,
-        layout: None = None,
+        layout: str | None = None,
     ) -> None:
         super().__init__(name=name)
         _core.list_variable(self)
-        if layout is not None:
-            raise catena.errors.UnavailableError("A memory layout of the user's choice")
         is_array = backend.is_array(initializer)
+        if is_array and layout is not None:
+            initializer = Variable(initializer, layout=layout).array
         if is_array and shape is None:
             _core.set_lasting_array(self, initializer)
             self.initializer = initializer
@@ -475,7 +485,7 @@ class Parameter(Variable):
 
     def cleargrad(self) -> None:
         """Leaves it without a gradient, also once it is initialised."""
-        self._grad_var = self._pending_grad = None
+        self._grad_var = self._pending_grad = self._loss_scale = None
 
     def zerograd(self) -> None:
         """Gives it a gradient of zeros, also once it is initialised."""

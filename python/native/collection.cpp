@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/fork_safe_mutex.h"
 #include "python_node.h"
 
 namespace catena::python {
@@ -12,6 +13,12 @@ namespace {
 /// they do not see is left to a full one.
 constexpr std::int64_t kNodesInYoungCollection = 1000;
 bool is_full_collection = false;
+
+/// Changed under its mutex, and read only while all is quiet.
+std::unordered_map<const Node*, PyObject*>& node_properties() {
+  static auto* const objects = new std::unordered_map<const Node*, PyObject*>;
+  return *objects;
+}
 
 /// A walk that passes a cell or a node only once it has met all references to it.
 class OwnedPart {
@@ -23,6 +30,9 @@ class OwnedPart {
       const Node* node = owned_.back();
       owned_.pop_back();
       Py_VISIT(function_of(*node).ptr());
+      if (const auto kept = node_properties().find(node); kept != node_properties().end()) {
+        Py_VISIT(kept->second);
+      }
       for (const Cell* input : node->inputs) follow(input);
     }
     return 0;
@@ -58,9 +68,20 @@ class OwnedPart {
 
 }  // namespace
 
+NodeProperty::~NodeProperty() {
+  const std::scoped_lock lock(fork_safe_mutex<NodeProperty>());
+  node_properties().erase(node_);
+}
+
+void NodeProperty::assign_to(const Node& node) {
+  const std::scoped_lock lock(fork_safe_mutex<NodeProperty>());
+  if (node_properties().emplace(&node, get().ptr()).second) node_ = &node;
+}
+
 int visit_owned_functions(const Variable& variable, visitproc visit, void* arg) noexcept {
   // The counts would change under the walk while another thread works without the GIL.
-  if (!variable.requires_grad() || !has_python_nodes() || !is_quiet()) return 0;
+  if (!variable.requires_grad() || !is_quiet()) return 0;
+  if (!has_python_nodes() && node_properties().empty()) return 0;
   return OwnedPart().visit_from(variable, visit, arg);
 }
 

@@ -143,8 +143,11 @@ Index Reader::read(nb::handle object, As<Index> /*type*/) {
     return position;
   }
   const Array positions = read<Array>(object);
-  // NumPy makes floats of an empty list.
-  if (positions.size() == 0 && is_floating(positions.dtype())) return positions.astype(int64);
+  // NumPy makes floats of an empty list, and lets an empty mask meet an axis of any length.
+  const bool is_empty_list = positions.shape() == Shape{0} && positions.dtype() == bool_;
+  if (is_empty_list || (positions.size() == 0 && is_floating(positions.dtype()))) {
+    return positions.astype(int64);
+  }
   if (is_floating(positions.dtype())) {
     fail<IndexError>(function_, "an index must be of integers or bools, but is {}",
                      positions.dtype());

@@ -2,10 +2,11 @@
 
 #include <unordered_set>
 
-#include "autograd/changed_values.h"
+#include "autograd/pass_manners.h"
 #include "catena/autograd/forget.h"
 #include "catena/autograd/grad.h"
 #include "catena/functions/calculus.h"
+#include "collection.h"
 #include "operations.h"
 #include "python_node.h"
 
@@ -122,11 +123,19 @@ void go_backward(nb::handle root, bool retain_grad, bool create_graph) {
 
 nb::object call_forgetting(nb::handle function, nb::handle arguments) {
   adopt_global_settings();
-  const auto call = [held = std::make_shared<Held>(function)](const Variables& xs) {
-    const Locked locked;
-    return Reader("forget").read<Variables>(held->get()(to_python(xs), config().in_recomputing));
-  };
-  return to_python(forget(call, Reader("forget").read<Variables>(arguments)));
+  const auto kept = std::make_shared<NodeProperty>(function);
+  Variables ys = forget(
+      [kept](const Variables& xs) {
+        const Locked locked;
+        return Reader("forget").read<Variables>(
+            kept->get()(to_python(xs), config().in_recomputing));
+      },
+      Reader("forget").read<Variables>(arguments));
+  // If the graph has taken the function, its node made every result that has a gradient.
+  const auto made = std::ranges::find_if(ys, &Variable::requires_grad);
+  if (kept.use_count() > 1 && made != ys.end())
+    kept->assign_to(*VariableAccess::cell(*made)->creator);
+  return to_python(std::move(ys));
 }
 
 }  // namespace
@@ -135,7 +144,8 @@ nb::object export_creator(Node* node) {
   return node != nullptr ? nb::cast(Creator(*node)) : nb::none();
 }
 
-PassScope::PassScope() : tolerance_(on_changed_value, tolerate_changed_value) {
+PassScope::PassScope()
+    : manners_(pass_manners, {tolerate_changed_value, has_python_nodes() || has_function_hooks()}) {
   running_passes().insert(this);
   if (has_function_hooks() && this_thread.watcher == nullptr) {
     hooked_.emplace(static_cast<FunctionHook&>(*this));

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "autograd/changed_values.h"
+#include "autograd/pass_manners.h"
 #include "catena/autograd/function_hook.h"
 #include "variable_type.h"
 
@@ -30,7 +30,7 @@ class PassScope final : FunctionHook {
   void backward_postprocess(const BackwardCall& call) override;
 
   std::vector<Node*> spared_;
-  ConfigScope<ChangedValueHandler> tolerance_;
+  ConfigScope<PassManners> manners_;
   std::optional<FunctionHookScope> hooked_;
 };
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "autograd/changed_values.h"
+#include "autograd/pass_manners.h"
 #include "autograd/record.h"
 #include "catena/array/creation.h"
 #include "catena/functions/manipulation.h"

@@ -106,6 +106,8 @@ nb::object grad_var_of(VariableObject& self) {
 
 void set_grad_var(VariableObject& self, nb::handle object) {
   if (object.is_none()) {
+    // static_graph must hear of it in its first run too.
+    cell_of(self);
     self.value.cleargrad();
     return replace(self.grad, {});
   }
@@ -227,6 +229,11 @@ PyObject* raise_to(PyObject* base, PyObject* exponent, PyObject* modulus) {
   return arithmetic<kPower>(base, exponent);
 }
 
+/// It makes a variable a sequence, for `for` and `reversed`.
+PyObject* item_at(PyObject* variable, Py_ssize_t position) {
+  return as_slot([&] { return kGetItem.call(std::array{variable, nb::int_(position).ptr()}); });
+}
+
 template <class Function>
 PyType_Slot slot(int id, Function* function) {
   return {id, reinterpret_cast<void*>(function)};
@@ -261,6 +268,7 @@ nb::object make_base_type() {
                    slot(Py_nb_negative, unary<kNegative>),
                    slot(Py_nb_absolute, unary<kAbsolute>),
                    slot(Py_mp_subscript, binary<kGetItem>),
+                   slot(Py_sq_item, item_at),
                    PyType_Slot{Py_tp_getset, attributes.data()},
                    PyType_Slot{}};
   PyType_Spec spec{"catena._core.VariableBase", sizeof(VariableObject), 0,

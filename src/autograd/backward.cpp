@@ -2,21 +2,21 @@
 
 #include "array/routines.h"
 #include "autograd/basic_functions.h"
-#include "autograd/changed_values.h"
 #include "autograd/pass.h"
+#include "autograd/pass_manners.h"
 #include "catena/array/creation.h"
 
 namespace catena {
 
-constinit thread_local ChangedValueHandler on_changed_value = nullptr;
+constinit thread_local PassManners pass_manners;
 
 void report_changed_value(const Node& node, const char* role, int index, const Shape& shape) {
   const std::string message = fmt::format(
       "{}: {} {}, of shape {}, was changed in place (by an optimizer, a load or an assignment) "
       "after the forward pass saved it for the gradient",
       node.label(), role, index, to_string(shape));
-  if (on_changed_value == nullptr) throw GraphError(message);
-  on_changed_value(message);
+  if (pass_manners.on_changed_value == nullptr) throw GraphError(message);
+  pass_manners.on_changed_value(message);
 }
 
 const Array* writable(const Variable& gradient) {

@@ -6,6 +6,7 @@
 #include "autograd/basic_functions.h"
 #include "autograd/debug.h"
 #include "autograd/hook_list.h"
+#include "autograd/pass_manners.h"
 #include "core/denormals.h"
 
 namespace catena {
@@ -94,7 +95,8 @@ void Pass::list_leaves() {
   // Addresses must not decide the order of any launch.
   std::ranges::sort(first_edges, {}, &Edge::target);
   for (const Edge& edge : first_edges) {
-    if (edge.cell->handles.load(std::memory_order_relaxed) != 0) {
+    if (edge.cell->handles.load(std::memory_order_relaxed) != 0 ||
+        pass_manners.serves_dead_leaves) {
       keep(edge.cell, targets_[edge.target]);
     }
   }

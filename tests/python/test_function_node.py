@@ -112,6 +112,12 @@ def test_a_wrong_backward_raises_and_changes_nothing(rule, error, text):
     assert (x * 2).creator is not None
 
 
+def test_backward_runs_although_the_leaf_is_gone():
+    seen = []
+    (Calls(lambda g: (seen.append(g.item()),)).apply((Variable(np.array(1.0)),))[0] * 3).backward()
+    assert seen == [3]
+
+
 def test_a_widened_gradient_is_cast_back():
     x = Variable(np.array(1, np.float32))
     Calls(lambda g: (Variable(np.array(0.5)),)).apply((x,))[0].backward()
@@ -162,6 +168,22 @@ def test_the_collector_breaks_a_cycle_through_the_graph_only_once_it_is_garbage(
     assert alive() is None
 
 
+def test_the_collector_breaks_a_cycle_through_forget():
+    class Model:
+        def block(self, x):
+            return x * x
+
+    model, x = Model(), Variable(np.array(3.0))
+    model.h = F.forget(model.block, x)
+    loss, alive = model.h * 1, weakref.ref(model)
+    del model
+    gc.collect()
+    loss.backward()
+    del loss
+    gc.collect()
+    assert x.grad == 6 and alive() is None
+
+
 def test_hooks_see_library_functions_and_python_ones():
     class Log(catena.FunctionHook):
         def forward_preprocess(self, function, in_data):
@@ -170,9 +192,9 @@ def test_hooks_see_library_functions_and_python_ones():
         def backward_postprocess(self, function, in_data, out_grad):
             seen.append(("backward", function.label, out_grad[0].item()))
 
-    seen = []
+    seen, x = [], Variable(np.array(2.0))
     with Log():
-        F.square(OldProduct()(Variable(np.array(2.0)), np.array(3.0))).backward()
+        F.square(OldProduct()(x, np.array(3.0))).backward()
     F.square(np.array(1.0))
     assert seen == [
         ("forward", "OldProduct", 2),

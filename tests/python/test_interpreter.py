@@ -214,8 +214,9 @@ def test_what_is_left_out_says_so():
 
 
 def test_the_profiler_names_functions(tmp_path):
+    x = Variable(np.ones(8))
     with catena.Profiler() as profiler:
-        F.sum(F.tanh(Variable(np.ones(8)))).backward()
+        F.sum(F.tanh(x)).backward()
     rows = {(row.function, row.is_backward): row.calls for row in profiler.rows()}
     assert rows["tanh", False] == rows["tanh", True] == 1
     profiler.save_trace(tmp_path / "trace.json")

@@ -2,12 +2,12 @@ import copy
 import gc
 import weakref
 
-import catena.links as L
 import numpy as np
 import pytest
 
 import catena
 import catena.functions as F
+import catena.links as L
 from catena.errors import RecordingError
 
 
@@ -63,6 +63,32 @@ def test_lazy_parameters_get_their_shapes():
     (x, _), *_ = batches(1)
     y = catena.static_graph(lambda x: net(x))(x)
     np.testing.assert_allclose(y.array, net(x).array, rtol=1e-4, atol=1e-5)
+
+
+def test_gradients_of_fresh_parameters_stay_after_the_step():
+    params = [catena.Parameter(np.full(2, value)) for value in (1.0, 2.0)]
+
+    @catena.static_graph
+    def step(x):
+        for param in params:
+            param.cleargrad()
+        sum(F.sum(x * param * param) for param in params).backward()
+
+    for x in (1.0, 3.0):
+        step(np.array(x))
+        assert [param.grad[0] for param in params] == [2 * x, 4 * x]
+
+
+def test_recurrent_state_is_carried_from_call_to_call():
+    lstm = L.LSTM(4, 3)
+    twin, step = copy.deepcopy(lstm), catena.static_graph(lambda x: lstm(x))
+    for number, (x, _) in enumerate(batches(5)):
+        if number == 3:
+            lstm.reset_state()
+            twin.reset_state()
+        np.testing.assert_allclose(step(x).array, twin(x).array, atol=1e-6)
+        np.testing.assert_allclose(lstm.c.array, twin.c.array, atol=1e-6)
+    assert lstm.h.creator is None
 
 
 def test_nests_and_plain_values():

@@ -57,7 +57,7 @@ def test_lists_masks_and_unsigned_indices():
     assert x.grad.tolist() == [100, 0, 0, 1011]
     assert x[x.array > 1].array.tolist() == [2, 3]
     assert x[np.array([1], np.uint32)].array.tolist() == [1]
-    assert x[[]].shape == (0,)
+    assert x[[]].shape == x[np.array([], bool)].shape == (0,)
     assert [v.item() for v in x] == [0, 1, 2, 3]
     for bad in (4, [4], 2**70, [0.5]):
         with pytest.raises(IndexError):
@@ -154,6 +154,13 @@ def test_grad_options():
     found = catena.grad([y], [x, unused], [floats(10)], [Variable(floats(1)), None], True, True)
     assert found[0].array.tolist() == x.grad.tolist() == [121] and found[1] is None
     assert h.grad.tolist() == [20]
+
+
+def test_a_given_gradient_of_one_input_flows_on_to_another():
+    x = Variable(floats(1))
+    h = x * 2
+    found = catena.grad([h * 3], [x, h], grad_inputs=[None, Variable(floats(10))])
+    assert [grad.item() for grad in found] == [26, 13]
 
 
 def test_backward_from_several_outputs():

@@ -5,6 +5,7 @@
 #include "array/step_recording.h"
 #include "bindings.h"
 #include "catena/array/creation.h"
+#include "catena/links/carried_state.h"
 #include "graph.h"
 
 namespace catena::python {
@@ -120,6 +121,22 @@ void add_static_graph(nb::module_& module) {
       .def("describe", [](const Plans& plans) { return to_python(plans.idle().plan()); })
       .def("statistics", statistics_of)
       .def("reset", [](const Plans& plans) { plans.idle().reset(); });
+  nb::class_<CarriedState>(module, "CarriedState")
+      .def(nb::init<>())
+      .def("get", [](const CarriedState& state) { return export_variable(state.get()); })
+      .def(
+          "set",
+          [](const CarriedState& state, nb::handle value) {
+            state.set(Reader("CarriedState").read<Variable>(value));
+          },
+          nb::arg().none())
+      .def(
+          "start_from",
+          [](const CarriedState& state, nb::handle value) {
+            const UnrecordedScope unrecorded;
+            state.set(Reader("CarriedState").read<Variable>(value));
+          },
+          nb::arg().none());
   module.def("is_recording", [] { return this_thread.step != nullptr; });
   module.def("share_array", share_array);
   module.def("copy_as_host_data", copy_as_host_data);
