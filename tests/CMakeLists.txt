@@ -145,3 +145,14 @@ if(NOT CATENA_SANITIZE)
   set_tests_properties(scripts PROPERTIES ENVIRONMENT
                        PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/lib:${PROJECT_SOURCE_DIR}/benchmarks)
 endif()
+
+if(TARGET _core)
+  set(python ${CATENA_PYTHON})
+  add_test(NAME python COMMAND ${python} -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES ENVIRONMENT CATENA_BIN_DIR=${PROJECT_BINARY_DIR}/bin COST 40)
+  foreach(cases cases more_cases)
+    add_test(NAME python.${cases} COMMAND ${python} replay.py catena ${cases}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/conformance)
+    set_tests_properties(python.${cases} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
+  endforeach()
+endif()

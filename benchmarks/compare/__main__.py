@@ -1,8 +1,9 @@
 """Runs Catena and its peers in one run, and prints the ratios as Markdown tables.
 
 Each side counts at its best thread count, and a peer at its best eager mode, or with --mode static
-at its best of any kind. The exit status is 1 if a program fails or the `check` values disagree; a
-missed target is only marked.
+at its best of any kind. --mode python runs Chainer's program on the Python package and on Chainer.
+The exit status is 1 if a program fails or the `check` values disagree; a missed target is only
+marked.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from pathlib import Path
 
 from compare import programs, table
 
+TARGETS = {"eager": table.TARGETS, "static": table.STATIC_TARGETS, "python": table.PYTHON_TARGETS}
+
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
@@ -24,9 +27,9 @@ def parse_options() -> argparse.Namespace:
         "--peers",
         type=Path,
         default=sys.executable,
-        help="the Python that has PyTorch and JAX, or its prefix (default: this one)",
+        help="the Python that has PyTorch and JAX (or Chainer), or its prefix (default: this one)",
     )
-    add("--mode", choices=("eager", "static"), default="eager", help="how Catena runs a step")
+    add("--mode", choices=TARGETS, default="eager", help="how Catena runs a step")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="where all programs run")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="the most to try")
     add("--budget", type=float, default=2.0, help="seconds of timed steps in each run")
@@ -35,7 +38,9 @@ def parse_options() -> argparse.Namespace:
     add("--log", type=argparse.FileType("w"), help="write every JSON line to this file")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
-    known = table.TARGETS if options.mode == "eager" else table.STATIC_TARGETS
+    if (options.mode, options.device) not in programs.CONTENDERS:
+        parser.error(f"the {options.mode} mode does not run on {options.device}")
+    known = TARGETS[options.mode]
     if unknown := set(options.workloads) - set(known):
         parser.error(f"no such workloads in the {options.mode} mode: {' '.join(sorted(unknown))}")
     options.workloads = options.workloads or list(known)
@@ -64,7 +69,8 @@ def main() -> int:
         lines += results
 
     eager_report = table.report if options.device == "cpu" else table.gpu_report
-    print((eager_report if options.mode == "eager" else table.static_report)(lines))
+    reports = {"eager": eager_report, "static": table.static_report, "python": table.python_report}
+    print(reports[options.mode](lines))
     problems = sorted(set(table.problems(lines)))
     print(*(problems or ["All checks agree."]), sep="\n")
     return 1 if problems else 0

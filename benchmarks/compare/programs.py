@@ -36,7 +36,7 @@ Line = dict[str, Any]  # one JSON line of peers/README.md
 
 @dataclass(frozen=True)
 class Peers:
-    """A Python environment with PyTorch and JAX."""
+    """A Python environment with PyTorch and JAX, or with Chainer."""
 
     python: Path
     cache: Path
@@ -145,11 +145,21 @@ def static_gpu_commands(
     yield [str(peers.python), "-B", str(PEERS / "jax_peer.py"), *options]
 
 
+def python_commands(workload: str, build: Path, peers: Peers, threads: int) -> Iterator[list[str]]:
+    """The one program for Chainer: on Catena's Python package, and on Chainer itself."""
+    python = str(build.parent / "python/bin/python")
+    on_catena = ["env", f"PYTHONPATH={PEERS.parents[1] / 'python'}", python, "-m", "catena"]
+    for count in thread_counts(workload, threads):
+        for start in (on_catena, [str(peers.python), "-B"]):
+            yield [*start, str(PEERS / "chainer_peer.py"), "--threads", str(count), workload]
+
+
 CONTENDERS = {
     ("eager", "cpu"): commands,
     ("eager", "cuda"): gpu_commands,
     ("static", "cpu"): static_commands,
     ("static", "cuda"): static_gpu_commands,
+    ("python", "cpu"): python_commands,
 }
 
 
@@ -172,4 +182,6 @@ def run(command: list[str], budget: float, cap_at_avx2: bool) -> list[Line]:
     lines = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
     if not lines:
         sys.exit(f"No result (exit status {done.returncode}) from: {' '.join(command)}")
+    if "catena" in command:
+        return [dict(line, peer="catena") for line in lines]
     return lines if name == workload else [dict(line, workload=workload) for line in lines]

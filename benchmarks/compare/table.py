@@ -40,6 +40,16 @@ STATIC_TARGETS = {
 STATIC_GPU_TARGETS = (
     dict.fromkeys(STATIC_TARGETS, 1.5) | dict.fromkeys(LARGE_WORKLOADS, 1.05) | {"dnc_link": 3}
 )
+# Chainer's time over that of the same Python program on Catena.
+PYTHON_TARGETS = {
+    "ops": 40.0,
+    "dnc_small": 20.0,
+    "pinn": 12.0,
+    "tree": 10.0,
+    "dnc": 6.0,
+    "resnet18": 4.0,
+    "mlp": 2.0,
+}
 READY_SECONDS_TARGET = 0.3
 # Of the bytes a second of a copy on the device.
 BANDWIDTH_TARGET = 0.85
@@ -114,7 +124,7 @@ def time_table(lines: list[Line], targets: dict[str, float]) -> list[str]:
         family = name.partition("/")[0]
         ours = fastest(line for line in group if line["peer"] == "catena")
         counts_jax = family == "kernels" or (ours is not None and ours["mode"] == "static")
-        rivals = ("libtorch", "torch", "jax") if counts_jax else ("libtorch", "torch")
+        rivals = ["chainer", "libtorch", "torch", *(["jax"] if counts_jax else [])]
         theirs = fastest(line for line in group if line["peer"] in rivals)
         if not ours or not theirs:
             continue
@@ -166,8 +176,8 @@ def footer(lines: list[Line]) -> str:
     versions = listed(f"{line['peer']} {line['version']}" for line in lines)
     if cards := listed(line["card"] for line in lines if "card" in line):
         return f"{versions}, with TF32, on {cards}."
-    isas = listed(line["vector_isa"] for line in lines if line["peer"] == "catena")
-    return f"{versions}. Catena's kernels: {isas}."
+    isas = listed(line["vector_isa"] for line in lines if "vector_isa" in line)
+    return f"{versions}. Catena's kernels: {isas}." if isas else f"{versions}."
 
 
 def report(lines: list[Line]) -> str:
@@ -195,6 +205,12 @@ def static_report(lines: list[Line]) -> str:
     timed = without_errors(lines)
     targets = STATIC_GPU_TARGETS if any("card" in line for line in timed) else STATIC_TARGETS
     return "\n".join([*time_table(timed, targets), "", *plan_table(timed), "", footer(timed)])
+
+
+def python_report(lines: list[Line]) -> str:
+    """Markdown."""
+    timed = without_errors(lines)
+    return "\n".join([*time_table(timed, PYTHON_TARGETS), "", footer(timed)])
 
 
 def bandwidth_table(lines: list[Line]) -> list[str]:

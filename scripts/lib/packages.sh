@@ -4,6 +4,7 @@
 library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev zlib1g-dev
   libdlpack-dev libxbyak-dev nlohmann-json3-dev libcsv-dev libstb-dev)
 program_packages=("${library_packages[@]}" libcli11-dev)
+python_packages=("${library_packages[@]}" python3-dev python3-venv)
 reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
   librapidcheck-dev dataset-fashion-mnist python3-dev python3-venv)

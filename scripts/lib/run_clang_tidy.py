@@ -24,7 +24,7 @@ Flags = tuple[str, ...]
 ROOT = Path(__file__).resolve().parents[2]
 CUDA_PARTS = ("src/backends/cuda/", "tests/cuda_host/")
 CUDA_BUILTINS = ROOT / "tests/cuda_host/builtins.cuh"
-PARTS = ("src/backends/cpu/isa/", *CUDA_PARTS, "src/", "tests/")
+PARTS = ("src/backends/cpu/isa/", *CUDA_PARTS, "src/", "tests/", "python/")
 MAX_FILES_IN_UNIT = 100
 MEANINGFUL_FLAG = re.compile("-(D|I|isystem|std=|m|fopenmp)")
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
