@@ -95,21 +95,27 @@ def test_classifier_reports(key, args, kwargs):
         model()
 
 
-@pytest.mark.parametrize(
-    "make", [lambda: L.Classifier(L.LSTM(3)), lambda: Hierarchy(2, (0, (1, 2)))]
-)
-def test_a_loss_runs_in_a_plan(make):
-    model = make()
+def test_hierarchical_softmax_runs_in_a_plan():
+    link = Hierarchy(2, (0, (1, 2)))
+    planned = catena.static_graph(lambda x, t: link(x, t))
+    for word in 0, 1, 2, 1:
+        assert_allclose(planned(X, ids(word, 0)).array, link(X, ids(word, 0)).array, rtol=1e-5)
 
-    def loss(x, t):
-        result = model(x, t)
-        if isinstance(model, L.Classifier):
-            model.predictor.reset_state()
-        return result
 
-    planned = catena.static_graph(loss)
-    results = [planned(X, ids(word, 0)).item() for word in (0, 1, 2, 1)]
-    assert_allclose(results, [loss(X, ids(word, 0)).item() for word in (0, 1, 2, 1)], rtol=1e-5)
+def test_classifier_keeps_its_results_under_a_plan():
+    model = L.Classifier(lambda x: 2 * x)
+    planned = catena.static_graph(lambda x, t: model(x, t))
+    for word in 0, 1, 0, 1:
+        assert planned(X + word, ids(word, 1)).item() == model.loss.item()
+        assert_array_equal(model.y.array, 2 * (X + word))
+        assert model.accuracy.item() == (word + 1) / 2
+
+
+def test_classifier_with_several_outputs_runs_in_a_plan():
+    model = L.Classifier(lambda x: (x, 2 * x), lambda ys, t: F.sum(ys[1]))
+    model.compute_accuracy = False
+    planned = catena.static_graph(lambda x, t: model(x, t))
+    assert [planned(n * X, ids(0, 1)).item() for n in (1, 2, 3)] == [5, 10, 15]
 
 
 @pytest.mark.parametrize(

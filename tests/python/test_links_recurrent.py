@@ -67,19 +67,19 @@ def test_state_is_kept_until_it_is_reset(kind):
 
 
 @pytest.mark.parametrize("kind", STATEFUL)
-def test_a_whole_sequence_runs_in_a_plan(kind):
+def test_state_goes_from_step_to_step_of_a_plan(kind):
     link = kind(3, 2)
-
-    def run(xs):
-        ys = [link(x) for x in F.separate(xs)]
-        link.reset_state()
-        return ys[-1]
-
-    planned = catena.static_graph(run)
+    eager = link.copy()
+    planned = catena.static_graph(lambda xs: [link(x) for x in F.separate(xs)][-1])
     with catena.using_config("train", False):
-        for scale in 1, 2, 3, 4:
-            xs = scale * ramp(3, 2, 3)
-            assert_allclose(planned(xs).array, run(xs).array, atol=1e-6)
+        for step in range(9):
+            if step == 6:
+                link.reset_state()
+                eager.reset_state()
+            xs = np.sin(step + ramp(2, 2, 3))
+            expected = [eager(x) for x in xs][-1].array
+            assert_allclose(planned(xs).array, expected, atol=1e-6)
+            assert_allclose(link.h.array, expected, atol=1e-6)
 
 
 def test_a_stack_runs_in_a_plan():

@@ -9,6 +9,7 @@ import numpy
 
 from catena import _core
 from catena import functions as F
+from catena._static_graph import CarriedState
 from catena.link import Chain
 from catena.links._dense import Linear
 from catena.links._stateful import Stateful
@@ -67,7 +68,7 @@ class _Cell(Chain):
 
 class _KeepsCell(Stateful):
     _state_names = ("c", "h")
-    c: Any = None
+    c = CarriedState()
 
     def set_state(self, c: Operand, h: Operand) -> None:
         """Makes the next call go on from `c` and `h`, which move to the link's device."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from catena._static_graph import CarriedState
 from catena.link import Chain
 from catena.variable import as_variable
 
@@ -12,13 +13,10 @@ if TYPE_CHECKING:
 
 
 class Stateful(Chain):
-    """Keeps variables from call to call. They move with it to a device, but are not saved.
-
-    A step under `static_graph` must end with `reset_state`.
-    """
+    """Keeps variables from call to call. They move with it to a device, but are not saved."""
 
     _state_names: tuple[str, ...] = ("h",)
-    h: Any = None
+    h = CarriedState()
 
     def reset_state(self) -> None:
         """Makes the next call the first of a sequence."""

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from catena import _core, reporter
 from catena import functions as F
+from catena._static_graph import CarriedState
 from catena.errors import ArgumentError
 from catena.link import Chain
-
-if TYPE_CHECKING:
-    from catena.variable import Variable
+from catena.variable import Variable
 
 
 class Classifier(Chain):
     """Runs `predictor`, reports "loss" and "accuracy", and returns the loss.
 
     `label_key` is the position or the keyword of the labels, and the other arguments go to the
-    predictor. The last results stay in `y`, `loss` and `accuracy`, except under `static_graph`.
+    predictor. The last results stay in `y`, `loss` and `accuracy`.
     """
 
     compute_accuracy = True
+    y = CarriedState()
+    loss = CarriedState()
+    accuracy = CarriedState()
 
     def __init__(
         self,
@@ -34,9 +36,6 @@ class Classifier(Chain):
             raise TypeError(f"label_key must be int or str, but is {type(label_key)}")
         super().__init__()
         self.lossfun, self.accfun, self.label_key = lossfun, accfun, label_key
-        self.y: Any = None
-        self.loss: Any = None
-        self.accuracy: Any = None
         with self.init_scope():
             self.predictor = predictor
 
@@ -54,7 +53,10 @@ class Classifier(Chain):
         observed = {"loss": loss}
         if self.compute_accuracy:
             observed["accuracy"] = self.accfun(y, labels)
-        if not _core.is_recording():
-            self.y, self.loss, self.accuracy = y, loss, observed.get("accuracy")
+        results: tuple[Any, ...] = y, loss, observed.get("accuracy")
+        if _core.is_recording():
+            # A plan can leave only variables behind.
+            results = tuple(each if isinstance(each, Variable) else None for each in results)
+        self.y, self.loss, self.accuracy = results
         reporter.report(observed, self)
         return loss
