@@ -138,3 +138,14 @@ def test_pad_with_a_value_for_each_end_passes_the_gradient_once():
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_repeat_refuses_a_bool_for_an_axis():
+    with pytest.raises(TypeError, match="axis must be an integer"):
+        F.repeat(np.ones((2, 2)), 2, True)
+
+
+def test_scatter_add_counts_only_indices_that_take_an_axis():
+    assert F.scatter_add(np.zeros(2), (..., None, 1), np.ones(1)).array.tolist() == [0, 1]
+    with pytest.raises(catena.errors.InvalidType, match="2 indices are too many"):
+        F.scatter_add(np.zeros(2), (0, 0), np.ones(()))

@@ -210,3 +210,20 @@ def test_normalisations_of_float64_take_float32_statistics():
     assert (mean.item(), projection.item()) == (1.5, 1)
     y = F.group_normalization(x.T, 1, ones(2), ones(2), eps=0)
     assert (y.array.tolist(), y.dtype) == ([[0, 2]], numpy.float64)
+
+
+def test_unpooling_may_leave_an_empty_axis_but_no_less():
+    x = catena.Variable(numpy.ones((1, 1, 3, 2)))
+    y = F.unpooling_nd(x, 1, 1, 1)
+    F.sum(y).backward()
+    assert y.shape == (1, 1, 1, 0)
+    assert x.grad.tolist() == [[[[0, 0]] * 3]]
+    with pytest.raises(catena.errors.ShapeError, match="leaves nothing"):
+        F.unpooling_nd(x, 1, 1, 2)
+
+
+def test_unpooling_holds_outsize_to_cover_all():
+    x = numpy.ones((1, 1, 2))
+    assert F.unpooling_1d(x, 2, outsize=(3,)).shape == (1, 1, 3)
+    with pytest.raises(catena.errors.ShapeError, match="cover_all=False"):
+        F.unpooling_1d(x, 2, outsize=(3,), cover_all=False)

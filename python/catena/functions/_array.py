@@ -9,7 +9,7 @@ import numpy
 from catena import backend
 from catena._core import ops
 from catena.configuration import config
-from catena.errors import ShapeError
+from catena.errors import DtypeError, ShapeError
 from catena.variable import as_variable
 
 if TYPE_CHECKING:
@@ -131,6 +131,8 @@ def repeat(x: Operand, repeats: int | Sequence[int], axis: int | None = None) ->
 
     `repeats` is one count for all, or a count for each.
     """
+    if isinstance(axis, bool):
+        raise DtypeError(f"repeat: axis must be an integer or None, not {axis}")
     return ops.repeat(x, (repeats,) if _is_one_number(repeats) else repeats, axis)
 
 

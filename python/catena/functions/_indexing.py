@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from catena._core import ops
 from catena.configuration import get_dtype
+from catena.errors import ShapeError
 
 if TYPE_CHECKING:
     from catena.types import DTypeSpec, Operand
@@ -52,6 +53,10 @@ def permutate(x: Operand, indices: Operand, axis: int = 0, inv: bool = False) ->
 
 def scatter_add(a: Operand, slices: Any, b: Operand) -> Variable:
     """A copy of a, with b added to `a[slices]`. Repeated indices add up."""
+    if isinstance(slices, tuple) and len(slices) > a.ndim:
+        count = sum(item is not None and item is not Ellipsis for item in slices)
+        if count > a.ndim:
+            raise ShapeError(f"scatter_add: {count} indices are too many for the shape {a.shape}")
     return ops.scatter_add(a, slices, b)
 
 

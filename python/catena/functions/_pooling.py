@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from catena._core import ops
-from catena.errors import ArgumentError
+from catena.errors import ArgumentError, ShapeError
 from catena.functions._conventions import as_plain_result, refuse_keywords, require_spatial_axes
+from catena.utils.conv import get_conv_outsize, get_deconv_outsize
+from catena.utils.conv_nd import as_tuple
 
 if TYPE_CHECKING:
     from catena.functions._conventions import Sizes
@@ -110,6 +112,34 @@ def spatial_pyramid_pooling_2d(
     return ops.spatial_pyramid_pooling_2d(x, pyramid_height)
 
 
+def _unpool(
+    op: Any, x: Operand, ksize: Sizes, stride: Sizes | None, pad: Sizes, outsize: Sizes | None,
+    cover_all: bool,
+) -> Variable:  # fmt: skip
+    """Unlike the library, Chainer allows an empty result, and holds `outsize` to `cover_all`."""
+
+    def map_axes(size_of: Any, lengths: tuple[int, ...]) -> tuple[int, ...]:
+        window = (
+            as_tuple(v, len(lengths)) for v in (ksize, ksize if stride is None else stride, pad)
+        )
+        return tuple(size_of(*axis, cover_all) for axis in zip(lengths, *window, strict=True))
+
+    try:
+        y = op(x, ksize, stride, pad, outsize, cover_all)
+    except ShapeError as error:
+        if "leaves nothing" not in str(error):
+            raise
+        if min(lengths := map_axes(get_deconv_outsize, x.shape[2:])) < 0:
+            raise
+        return ops.reshape(ops.get_item(x, slice(0)), x.shape[:2] + lengths)
+    if outsize is not None and map_axes(get_conv_outsize, y.shape[2:]) != x.shape[2:]:
+        raise ShapeError(
+            f"unpooling: with cover_all={cover_all}, outsize {y.shape[2:]} does not pool to the "
+            f"size of x, {x.shape[2:]}"
+        )
+    return y
+
+
 def unpooling_nd(
     x: Operand, ksize: Sizes, stride: Sizes | None = None, pad: Sizes = 0,
     outsize: Sizes | None = None, cover_all: bool = True,
@@ -118,7 +148,7 @@ def unpooling_nd(
 
     Without `outsize`, a length of 5 and a window of 2 give 9, or with `cover_all=False` 10.
     """
-    return ops.unpooling_nd(x, ksize, stride, pad, outsize, cover_all)
+    return _unpool(ops.unpooling_nd, x, ksize, stride, pad, outsize, cover_all)
 
 
 def unpooling_1d(
@@ -127,7 +157,7 @@ def unpooling_1d(
 ) -> Variable:  # fmt: skip
     """`unpooling_nd` of x (batch, channels, length)."""
     require_spatial_axes("unpooling_1d", x, 1)
-    return ops.unpooling_nd(x, ksize, stride, pad, outsize, cover_all)
+    return _unpool(ops.unpooling_nd, x, ksize, stride, pad, outsize, cover_all)
 
 
 def unpooling_2d(
@@ -135,7 +165,7 @@ def unpooling_2d(
     outsize: Sizes | None = None, cover_all: bool = True,
 ) -> Variable:  # fmt: skip
     """`unpooling_nd` of x (batch, channels, height, width)."""
-    return ops.unpooling_2d(x, ksize, stride, pad, outsize, cover_all)
+    return _unpool(ops.unpooling_2d, x, ksize, stride, pad, outsize, cover_all)
 
 
 def unpooling_3d(
@@ -144,7 +174,7 @@ def unpooling_3d(
 ) -> Variable:  # fmt: skip
     """`unpooling_nd` of x (batch, channels, depth, height, width)."""
     require_spatial_axes("unpooling_3d", x, 3)
-    return ops.unpooling_nd(x, ksize, stride, pad, outsize, cover_all)
+    return _unpool(ops.unpooling_nd, x, ksize, stride, pad, outsize, cover_all)
 
 
 def upsampling_2d(
