@@ -7,6 +7,7 @@ from catena.functions._connection import *  # noqa: F403
 from catena.functions._evaluation import *  # noqa: F403
 from catena.functions._forget import *  # noqa: F403
 from catena.functions._indexing import *  # noqa: F403
+from catena.functions._layer_nodes import *  # noqa: F403
 from catena.functions._linalg import *  # noqa: F403
 from catena.functions._loss import *  # noqa: F403
 from catena.functions._math import *  # noqa: F403

@@ -23,11 +23,13 @@ class _StandsForLibraryCalls(type):
 
     def __instancecheck__(cls, instance: object) -> bool:
         if isinstance(instance, _LibraryCall):
-            return cls.__module__ == __name__ and instance._impl_name == cls.__name__.lower()
+            return instance._impl_name == vars(cls).get("_operation")
         return super().__instancecheck__(instance)
 
 
 class _BuiltIn(FunctionNode, metaclass=_StandsForLibraryCalls):
+    _operation: str
+
     def _compute(self, inputs: tuple[NdArray, ...]) -> tuple[NdArray, ...]:
         raise NotImplementedError
 
@@ -41,8 +43,6 @@ class _BuiltIn(FunctionNode, metaclass=_StandsForLibraryCalls):
 
 class _Unary(_BuiltIn):
     """It retains its input and its output."""
-
-    _operation: str
 
     def _chain(self, x: Variable, y: Variable, gy: Variable) -> Variable:
         raise NotImplementedError
@@ -136,6 +136,8 @@ class ReLU(_Unary):
 class Identity(_BuiltIn):
     """`identity` as a node."""
 
+    _operation = "identity"
+
     def _compute(self, inputs: tuple[NdArray, ...]) -> tuple[NdArray, ...]:
         return inputs
 
@@ -145,6 +147,8 @@ class Identity(_BuiltIn):
 
 class Dropout(_BuiltIn):
     """`dropout` as a node, in test mode too. It draws `mask` once, and uses it for every call."""
+
+    _operation = "dropout"
 
     def __init__(self, dropout_ratio: float, mask: NdArray | None = None) -> None:
         if not 0 <= dropout_ratio < 1:
