@@ -4,6 +4,7 @@ project(catena VERSION 0.1.0 LANGUAGES CXX
 
 option(CATENA_ONEDNN "Use oneDNN for large products and convolutions" ON)
 option(CATENA_CUDA "Build the CUDA module, if the toolkit and cuDNN are there" ON)
+option(CATENA_MPI "Build the MPI module, if Open MPI is there" ON)
 option(CATENA_OPENMP "Run large operations on several threads" ON)
 option(CATENA_COMMAND "Build the commands catena and catena-dnc" ${PROJECT_IS_TOP_LEVEL})
 option(CATENA_INSTALL "Let cmake --install install Catena" ${PROJECT_IS_TOP_LEVEL})
@@ -50,14 +51,14 @@ if(CATENA_TESTS)
   endforeach()
 endif()
 
-# The module is loaded, not linked, so nothing else builds it for a program's --device.
-if(TARGET catena_cuda AND PROJECT_IS_TOP_LEVEL)
-  foreach(program catena_command catena_dnc bench conformance ${catena_examples})
-    if(TARGET ${program})
-      add_dependencies(${program} catena_cuda)
+# The modules are loaded, not linked, so nothing else builds them for a program.
+foreach(module catena_cuda catena_mpi)
+  foreach(program catena_command catena_dnc bench rank_speed conformance _core ${catena_examples})
+    if(PROJECT_IS_TOP_LEVEL AND TARGET ${module} AND TARGET ${program})
+      add_dependencies(${program} ${module})
     endif()
   endforeach()
-endif()
+endforeach()
 
 if(CATENA_INSTALL)
   include(cmake/install.cmake)

@@ -19,5 +19,8 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(trainer_cost trainer_cost.cpp)
 target_link_libraries(trainer_cost PRIVATE workloads)
 
+add_executable(rank_speed rank_speed.cpp)
+target_link_libraries(rank_speed PRIVATE workloads)
+
 add_executable(first_gradient first_gradient.cpp)
 target_link_libraries(first_gradient PRIVATE catena)

@@ -40,6 +40,8 @@ struct Settings {
   std::int64_t scale = 1;
   /// Whether a step runs under `static_graph`.
   bool is_static = false;
+  /// Whether the gradients are averaged over the ranks of `mpirun`. Only resnet18 heeds it.
+  bool is_data_parallel = false;
 };
 
 using Step = std::function<ct::Variable(const ct::Variables& data)>;

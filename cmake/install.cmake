@@ -9,11 +9,13 @@ install(TARGETS catena EXPORT catena-targets INCLUDES DESTINATION ${CMAKE_INSTAL
 install(DIRECTORY include/catena TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/catena RENAME copyright)
 
-if(TARGET catena_cuda)
-  set_property(TARGET catena_cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN)
-  set_target_properties(catena_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS catena_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+foreach(module catena_cuda catena_mpi)
+  if(TARGET ${module})
+    set_property(TARGET ${module} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
 
 if(TARGET catena_command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

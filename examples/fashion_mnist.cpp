@@ -1,5 +1,6 @@
 // Trains a classifier on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017), or on any images that come
 // as MNIST's four IDX files. The schedule is fixed, and the test set is used once, at the end.
+// Under `mpirun`, each rank trains on a shard.
 
 #include <algorithm>
 #include <cinttypes>
@@ -81,11 +82,13 @@ ct::Sequential make_model(const std::string& kind, const ct::Dataset& data) {
 }
 
 /// Returns the seconds that it took.
-double train(ct::Classifier<ct::Sequential>& model, const ct::Dataset& data, const Flags& flags,
-             const Program& program) {
+double train(ct::Classifier<ct::Sequential>& model, const ct::Dataset& all, const Flags& flags,
+             const Program& program, const ct::distributed::Communicator& comm) {
+  const ct::Dataset data = shard(all, comm);
   const double updates = std::ceil(1.0 * data.size() * flags.epochs / kBatchSize);
   const double peak_rate = flags.model == "mlp" ? 2e-3 : 3e-3;
   ct::Adam adam(model);
+  if (comm.size() > 1) data_parallel(adam, comm);
   adam.schedule(&ct::AdamOptions::alpha, [=](std::int64_t t) {
     const double done = std::min((t + 0.5) / updates, 1.0);
     return peak_rate * std::min(done / kWarmUp, (1 - done) / (1 - kWarmUp));
@@ -113,12 +116,15 @@ int main(int argc, char** argv) {
   program.option("--model", flags.model, "The network", {"mlp", "cnn"});
   program.option("--epochs", flags.epochs, "Passes over the data; 0 for 10 (mlp) or 5 (cnn)", 0);
   program.option("--data", flags.data, "The folder of the four IDX files, gzipped or not");
+  program.allow_ranks("Under mpirun, an update learns from 100 images of each rank.");
   return program.run(argc, argv, [&] {
     if (flags.epochs == 0) flags.epochs = flags.model == "mlp" ? 10 : 5;
     const auto [training, testing] = read_datasets(flags.data);
     ct::Classifier model(make_model(flags.model, training));
-    std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
-    const double seconds = train(model, training, flags, program);
+    const ct::distributed::Communicator comm;
+    if (comm.rank() == 0) std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
+    const double seconds = train(model, training, flags, program, comm);
+    if (comm.rank() != 0) return;
     print_results(
         {{"test_accuracy", test(model, testing)}, {"epochs", flags.epochs}, {"seconds", seconds}});
   });

@@ -33,6 +33,11 @@ void Program::required(const std::string& flag, std::string& text, const std::st
   flags_->add_option(flag, text, help)->required();
 }
 
+void Program::allow_ranks(const std::string& help) {
+  allows_ranks_ = true;
+  flags_->footer(help);
+}
+
 int Program::run(int argc, char** argv, const std::function<void()>& body) {
   std::uint32_t seed = 0;
   std::string device = "cpu";
@@ -42,6 +47,11 @@ int Program::run(int argc, char** argv, const std::function<void()>& body) {
   flags_->add_flag("--resume", resume_, "Go on from the newest snapshot in that folder");
   try {
     flags_->parse(argc, argv);
+    if (allows_ranks_) {
+      const ct::distributed::Communicator comm;
+      rank_ = comm.rank();
+      if (device == "cuda" && comm.size() > 1) device = to_string(comm.use_gpus());
+    }
     const auto there = ct::using_device(device);
     ct::synchronize();  // refuses a missing device before any file is read
     ct::seed(seed);
@@ -60,7 +70,7 @@ double Program::train(ct::Trainer& trainer) const {
   trainer.extend(ct::FailOnNonNumber());
   trainer.extend(ct::PrintReport());
   trainer.extend(ct::ProgressBar());
-  if (resume_ && !trainer.resume()) std::puts("There is no snapshot, so it starts afresh");
+  if (resume_ && !trainer.resume() && rank_ == 0) std::puts("There is no snapshot, so it starts afresh");
   return std::round(trainer.run().now().elapsed_time * 10) / 10;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <catena/training.h>
+#include <catena/distributed.h>
 
 #include <functional>
 #include <memory>
@@ -21,6 +21,8 @@ class Program {
   void option(const std::string& flag, std::string& text, const std::string& help,
               const std::vector<std::string>& choices = {});
   void required(const std::string& flag, std::string& text, const std::string& help);
+  /// For a body that trains on all ranks of `mpirun`, each of which then gets its own GPU.
+  void allow_ranks(const std::string& help);
 
   /// Reads the flags, and calls `body` on the device, with the seed set. Returns the exit status.
   int run(int argc, char** argv, const std::function<void()>& body);
@@ -38,6 +40,8 @@ class Program {
   std::unique_ptr<Flags> flags_;
   std::string out_ = "result";
   bool resume_ = false;
+  bool allows_ranks_ = false;
+  int rank_ = 0;
 };
 
 /// The text of the file in the folder, or of its gzipped form.

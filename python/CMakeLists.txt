@@ -23,16 +23,13 @@ target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 
 if(NOT SKBUILD)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/catena)
-  if(TARGET catena_cuda)
-    add_dependencies(_core catena_cuda)
-  endif()
   return()
 endif()
 
 # A wheel has no symbolic links, so the library goes by one name.
 set_property(TARGET catena PROPERTY VERSION)
 set_property(TARGET catena PROPERTY SOVERSION)
-foreach(target _core catena catena_cuda)
+foreach(target _core catena catena_cuda catena_mpi)
   if(TARGET ${target})
     set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${target} LIBRARY DESTINATION catena)

@@ -12,7 +12,7 @@ target_compile_options(
                             -fvisibility-inlines-hidden -ftls-model=initial-exec -fopenmp-simd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/backends/(cpu/isa|cuda)/")
+list(FILTER sources EXCLUDE REGEX "/(backends/(cpu/isa|cuda)|distributed/mpi)/")
 file(GLOB isa_sources CONFIGURE_DEPENDS backends/cpu/isa/*.cpp)
 
 # `code` is the target that compiles the sources, and `libraries` is all that they link.
@@ -147,4 +147,8 @@ if(CATENA_CUDA AND BUILD_SHARED_LIBS)
   add_subdirectory(backends/cuda)
 elseif(CATENA_CUDA)
   message(STATUS "Leaving out the CUDA module, which needs a shared Catena")
+endif()
+
+if(CATENA_MPI AND BUILD_SHARED_LIBS)
+  add_subdirectory(distributed/mpi)
 endif()

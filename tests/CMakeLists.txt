@@ -1,5 +1,6 @@
 # Each folder that holds a *_test.cpp becomes one program, made of all its sources:
 # backends/cpu/ gives backends_cpu_test. The sources of support/ are linked into every program.
+# It is one test, unless the folder has a CMakeLists.txt that says how to run it.
 #
 # The name of a suite says where it runs. `Huge...` runs once, without sanitizers. `Threads...` is
 # all that runs under ThreadSanitizer.
@@ -69,6 +70,10 @@ function(add_test_program folder)
   target_precompile_headers(${name}_test REUSE_FROM test_support)
   add_dependencies(tests ${name}_test)
 
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+    return()
+  endif()
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 --gtest_filter=${filter})
   if(NOT CATENA_SANITIZE AND folder MATCHES "^(backends/cpu|kernels|plan|array|static_graph|conformance|models)")
     foreach(isa avx2 baseline)

@@ -1,6 +1,7 @@
 // ResNet-18 on 32 x 32 images: convolutions and batch normalisation.
 
 #include <catena/catena.h>
+#include <catena/distributed/data_parallel.h>
 
 #include "benchmarks/spec.h"
 #include "benchmarks/workload.h"
@@ -45,6 +46,10 @@ ct::Sequential network() {
 }
 
 struct ResNetTraining {
+  explicit ResNetTraining(bool is_data_parallel) {
+    if (is_data_parallel) ct::distributed::data_parallel(optimizer, {});
+  }
+
   ct::Sequential net = network();
   ct::MomentumSGD optimizer{net, {.lr = 0.01, .momentum = 0.9}};
   std::int64_t size = ct::config().device.is_cpu() ? 32 : 256;
@@ -59,6 +64,8 @@ struct ResNetTraining {
 
 }  // namespace
 
-Cases resnet18(const Settings& settings) { return {case_of<ResNetTraining>(settings)}; }
+Cases resnet18(const Settings& settings) {
+  return {case_of<ResNetTraining>(settings, settings.is_data_parallel)};
+}
 
 }  // namespace bench

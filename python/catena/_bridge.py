@@ -26,11 +26,15 @@ def is_bool(scalar: object) -> bool:
     return isinstance(scalar, numpy.bool_)
 
 
+def is_inexact(array: Any) -> bool:
+    return array.dtype.kind in "fc"
+
+
 def convert_array(value: Any) -> Any:
     array = value if is_gpu_array(value) else numpy.asarray(value)
     if array.dtype.kind == "u" and array.dtype.itemsize > 1:
         return array.astype(numpy.int64)
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    return array
 
 
 def index_from_list(index: list[Any]) -> Any:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
+import os
+import sys
 import threading
 import types
 import weakref
@@ -15,7 +17,7 @@ import numpy
 import catena
 from catena import _core, backend
 from catena.errors import RecordingError
-from catena.variable import Variable
+from catena.variable import Variable, as_variable
 
 if TYPE_CHECKING:
     from catena.types import NdArray
@@ -55,6 +57,15 @@ def _put_together(outline: Any, arrays: Iterator[Variable]) -> Any:
         return {key: _put_together(item, arrays) for key, item in content}
     items = [_put_together(item, arrays) for item in content]
     return kind(*items) if hasattr(kind, "_fields") else kind(items)
+
+
+def _as_variable(value: Any) -> Variable:
+    return as_variable(numpy.asarray(value) if isinstance(value, numpy.generic) else value)
+
+
+def _is_chainers_use(args: tuple[Any, ...]) -> bool:
+    """Chainer wants a link first, and lets gradients through, which a plan's border would stop."""
+    return bool(args) and isinstance(args[0], catena.Link)
 
 
 class _ForeignArrays:
@@ -109,6 +120,11 @@ class _CarriedValues:
     def take(self) -> None:
         for attributes, name, state in self._each():
             state.start_from(attributes.get(name))
+
+    def cut_graphs(self) -> None:
+        for _, _, state in self._each():
+            if (value := state.get()) is not None:
+                state.start_from(_core.ops.detach(value))
 
     def hand_back(self) -> None:
         for attributes, name, state in self._each():
@@ -170,6 +186,15 @@ class StaticGraph:
         self._foreign = _ForeignArrays()
         self._carried = _CarriedValues()
         self._name = getattr(function, "__name__", "")
+        _graphs.add(self)
+
+    def _recover_from_fork(self) -> None:
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+        else:
+            # Its thread is gone, and may have left the plans in a state that cannot be destroyed.
+            _abandoned.append(self._plans)
+            self._lock, self._plans = threading.RLock(), _core.Plans(*self._options)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -178,16 +203,16 @@ class StaticGraph:
         if instance is None:
             return self
         method = types.MethodType(self._function, instance)
-        # Chainer's use: gradients must pass through, which a plan's border would stop.
-        if isinstance(instance, catena.Link) and self._name in ("forward", "__call__"):
+        if _is_chainers_use((instance,)):
             return method
         key = f"_static_graph_{self._name}"
-        if key not in vars(instance):
+        # A copy of an object has the original's step.
+        if key not in vars(instance) or vars(instance)[key]._function.__self__ is not instance:
             vars(instance)[key] = StaticGraph(method, *self._options)
         return vars(instance)[key]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if _core.is_recording():
+        if _core.is_recording() or _recording.carried is not None or _is_chainers_use(args):
             return self._function(*args, **kwargs)
         arrays: list[Any] = []
         outline = _take_apart((args, kwargs), arrays)
@@ -199,7 +224,11 @@ class StaticGraph:
             number, endings = self._outlines[outline]
             body = functools.partial(self._record, outline, endings)
             self._carried.take()
-            results, (ending,) = self._plans.run(body, arrays, (number,))
+            if catena.config.use_static_graph:
+                results, (ending,) = self._plans.run(body, arrays, (number,))
+            else:
+                results, (ending,) = body([_as_variable(each) for each in arrays], ())
+                self._carried.cut_graphs()
             self._carried.hand_back()
         result, observation = _put_together(endings[ending], iter(results))
         if observation:
@@ -241,8 +270,15 @@ class StaticGraph:
             self._plans.reset()
             self._foreign = _ForeignArrays()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if getattr(sys.modules.get(self.__module__), self._name, None) is self:
+            return self._name
         return StaticGraph, (self._function, *self._options)
+
+
+_graphs: weakref.WeakSet[StaticGraph] = weakref.WeakSet()
+_abandoned: list[_core.Plans] = []
+os.register_at_fork(after_in_child=lambda: [graph._recover_from_fork() for graph in _graphs])
 
 
 def _catching_reports(observation: dict[str, Any]) -> Any:
@@ -268,10 +304,12 @@ def static_graph(
 
     The function runs only to be recorded, so the numbers that it captures and the branches that it
     takes stay as they were then: pass what changes as an array. Arrays reach it as variables, and
-    its results have no graph. `verify` also runs the function at each call, and compares.
+    its results have no graph. `verify` also runs the function at each call, and compares. While
+    `config.use_static_graph` is False, each call runs the function itself, and no plan.
 
-    On a link's `forward` or `__call__`, where Chainer has it, it leaves the method as it is, and
-    the last four options, which are Chainer's, have no effect.
+    On a method of a link, where Chainer has it, it leaves the method as it is, so that gradients
+    pass. `static_graph(link.method)` does make plans. The last four options are Chainer's, and have
+    no effect.
     """
     wrap = functools.partial(StaticGraph, verify=verify, tolerance=tolerance, max_plans=max_plans)
     return wrap if function is None else wrap(function)

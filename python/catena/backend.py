@@ -154,6 +154,8 @@ class GpuDevice(Device):
     def send_array(self, array: NdArray) -> NdArray:
         if not (is_array(array) or isinstance(array, numpy.generic | int | float)):
             raise TypeError(f"The array sent to gpu must be an array.\nActual: {type(array)}")
+        if is_gpu_array(array) and array.device.id != self._index:
+            return _core.ops.transfer(array, self._index).array
         with self.create_context():
             return self.xp.asarray(array)
 

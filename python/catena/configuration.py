@@ -130,6 +130,7 @@ global_config.__dict__.update(
     tf32=False,
     product_dtype=None,
     refuse_changed_values=False,
+    use_static_graph=True,
     # Chainer programs set these. Catena makes those choices by itself.
     autotune=False,
     compute_mode=None,
@@ -139,7 +140,6 @@ global_config.__dict__.update(
     use_cudnn=os.environ.get("CHAINER_USE_CUDNN", "auto"),
     use_cudnn_tensor_core="auto",
     use_ideep="never",
-    use_static_graph=True,
     warn_nondeterministic=False,
 )
 config = LocalConfig(global_config)

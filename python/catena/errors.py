@@ -65,6 +65,10 @@ class DeviceError(Error, RuntimeError, TypeError):
     """A device that is missing or has failed, or two that differ."""
 
 
+class DistributedError(Error, RuntimeError):
+    """Ranks that are out of step or have ended, or MPI that is missing."""
+
+
 class FileError(Error, OSError):
     """A file that cannot be read or written, or is damaged."""
 

@@ -192,6 +192,8 @@ class Variable(_core.VariableBase):
             if grad.shape != self.shape:
                 kinds = f"{grad.shape} != data: {self.shape}"
                 raise ValueError(f"Shape of data and grad mismatch\ngrad: {kinds}")
+        if grad is None:
+            self._loss_scale = None
         self._grad_var = grad
 
     @property
@@ -453,6 +455,9 @@ class Parameter(Variable):
     def initialize(self, shape: ShapeSpec) -> None:
         """Gives it a new array of this shape from its initializer."""
         _core.run_once(lambda: self._fill(shape))
+        self._serve_twins()
+
+    def _serve_twins(self) -> None:
         for twin in filter(_is_waiting, (ref() for ref in self._twins or ())):
             _core.take_value(twin, self)
         self.__dict__.pop("_twins", None)

@@ -12,7 +12,7 @@
 #include "catena/array/creation.h"
 #include "catena/array/dlpack.h"
 #include "catena/core/runtime.h"
-#include "variable_type.h"
+#include "conversion.h"
 
 namespace catena::python {
 namespace {
@@ -36,7 +36,6 @@ PyArrayObject* as_numpy(nb::handle object) {
 }
 
 std::optional<Dtype> dtype_from(const PyArray_Descr& type) {
-  if (!PyArray_ISNBO(type.byteorder)) return {};
   if (type.type_num == NPY_LONGLONG) return int64;
   if (type.type_num >= NPY_USERDEF) {
     const bool is_bfloat16 = std::string_view(type.typeobj->tp_name).ends_with("bfloat16");
@@ -115,8 +114,9 @@ Array borrow_numpy(nb::handle object, Lifetime lifetime) {
   PyArrayObject* array = as_numpy(object);
   const std::optional<Dtype> dtype = dtype_from(*PyArray_DESCR(array));
   if (!dtype || PyArray_NDIM(array) > kMaxDims) return {};
-  if (!is_aligned(object)) {
-    return borrow_numpy(own(PyArray_NewCopy(array, NPY_KEEPORDER)), lifetime);
+  if (!is_usable_in_place(object)) {
+    auto* native = reinterpret_cast<PyArray_Descr*>(export_dtype(*dtype).release().ptr());
+    return borrow_numpy(own(PyArray_FromArray(array, native, NPY_ARRAY_ENSURECOPY)), lifetime);
   }
   const NumpyLayout layout(array, *dtype);
   if (std::optional<Array> ours = own_array_under(object, layout)) return *std::move(ours);
@@ -131,18 +131,17 @@ std::optional<Array> borrow_cupy(nb::handle object, Lifetime lifetime) {
   const nb::object found = bridge("describe_gpu_array")(object);
   if (found.is_none()) return {};
   if (PyCapsule_IsValid(found.ptr(), kMemoryName) != 0) return array_in(found);
-  if (PyCapsule_IsValid(found.ptr(), kTensorName) == 0) return Array();
+  if (!PyTuple_Check(found.ptr())) return Array();
   if (needs_recorded_form(lifetime)) return recorded_form(object, lifetime);
-  // The tensor's own deleter would wait for the GPU. On the stream that we share with CuPy it is
-  // enough to keep the object.
-  auto tensor = *static_cast<DLManagedTensor*>(PyCapsule_GetPointer(found.ptr(), kTensorName));
-  tensor.deleter = nullptr;
+  // Not through DLPack, in which CuPy garbles negative strides, and whose deleter would have to
+  // wait for the GPU. On the stream that we share it is enough to keep the object.
+  Reader reader("array");
   const UnrecordedScope unrecorded;
-  const Array described = from_dlpack(&tensor);
-  const View& view = view_of(described);
-  return from_memory(
-      view.data, view.shape, view.dtype,
-      {.strides = view.strides, .owner = owner_of(object, false), .device = view.device});
+  return from_memory(PyLong_AsVoidPtr(nb::object(found[0]).ptr()), reader.read<Shape>(found[1]),
+                     reader.read<Dtype>(found[2]),
+                     {.strides = reader.read<Shape>(found[3]),
+                      .owner = owner_of(object, false),
+                      .device = reader.read<Device>(found[4])});
 }
 
 bool is_broadcast(const View& view) {
@@ -158,7 +157,8 @@ nb::object export_numpy(const Array& array) {
   if (std::get_deleter<PythonOwner>(owner) != nullptr) {
     const nb::handle source = static_cast<PyObject*>(owner.get());
     PyArrayObject* given = as_numpy(source);
-    if (PyArray_NDIM(given) <= kMaxDims && dtype_from(*PyArray_DESCR(given)) == view.dtype &&
+    if (PyArray_NDIM(given) <= kMaxDims && is_usable_in_place(source) &&
+        dtype_from(*PyArray_DESCR(given)) == view.dtype &&
         NumpyLayout(given, view.dtype).is_that_of(view)) {
       return nb::borrow(source);
     }
@@ -187,9 +187,9 @@ void import_numpy() {
 }
 
 bool is_numpy_array(nb::handle object) { return PyArray_Check(object.ptr()); }
-bool is_aligned(nb::handle numpy_array) {
+bool is_usable_in_place(nb::handle numpy_array) {
   PyArrayObject* array = as_numpy(numpy_array);
-  return PyArray_ISALIGNED(array) &&
+  return PyArray_ISALIGNED(array) && PyArray_ISNOTSWAPPED(array) &&
          reinterpret_cast<std::uintptr_t>(PyArray_DATA(array)) % PyArray_ITEMSIZE(array) == 0;
 }
 bool is_numpy_scalar(nb::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }

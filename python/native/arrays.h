@@ -11,7 +11,8 @@ namespace catena::python {
 void import_numpy();
 
 bool is_numpy_array(nb::handle object);
-bool is_aligned(nb::handle numpy_array);
+/// Whether its elements are aligned, and in this machine's byte order.
+bool is_usable_in_place(nb::handle numpy_array);
 /// Such as `numpy.float32(1)`.
 bool is_numpy_scalar(nb::handle object);
 
@@ -26,7 +27,7 @@ enum class Lifetime : std::uint8_t {
 };
 
 /// A view of a NumPy or CuPy array, or nothing for another object. The Array is not `defined()` if
-/// the dtype or the number of axes has no counterpart. Misaligned elements are copied.
+/// the dtype or the number of axes has no counterpart. What is not usable in place is copied.
 std::optional<Array> borrow_array(nb::handle object, Lifetime lifetime = Lifetime::unknown);
 
 /// `numpy.asarray`, with unsigned integers widened. Throws for any other dtype that we lack.

@@ -13,6 +13,7 @@ void add_distributions(nb::module_& module);
 void add_optimizers(nb::module_& module);
 void add_static_graph(nb::module_& module);
 void add_dnc(nb::module_& module);
+void add_distributed(nb::module_& module);
 void add_runtime(nb::module_& module);
 
 }  // namespace catena::python

@@ -105,8 +105,9 @@ Target Reader::read(nb::handle object, As<Target> /*type*/) {
   const std::optional<Array> array =
       variable != nullptr ? variable->value.array() : borrow_array(object, Lifetime::lasting);
   if (!array || !array->defined()) refuse("an array of numbers to write to", object);
-  if (is_read_only(*array) || (is_numpy_array(object) && !is_aligned(object))) {
-    fail<ValueError>(function_, "cannot write to the read-only or misaligned array of shape {}",
+  if (is_read_only(*array) || (is_numpy_array(object) && !is_usable_in_place(object))) {
+    fail<ValueError>(function_,
+                     "cannot write to the read-only, misaligned or byte-swapped array of shape {}",
                      array->shape());
   }
   note(*array);

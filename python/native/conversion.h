@@ -118,7 +118,7 @@ class Reader {
 
 /// `wants_grad` is for variables that have no graph only because none is being recorded.
 inline nb::object to_python(Variable value, bool wants_grad = false) {
-  return export_variable(std::move(value), wants_grad);
+  return export_result(std::move(value), wants_grad);
 }
 inline nb::object to_python(const Array& array, bool /*wants_grad*/ = false) {
   return array.defined() ? export_array(array) : nb::none();

@@ -1,5 +1,6 @@
 #include "graph.h"
 
+#include <ctime>
 #include <unordered_set>
 
 #include "autograd/pass_manners.h"
@@ -16,7 +17,22 @@ namespace {
 /// Guarded by the GIL.
 std::unordered_set<PassScope*>& running_passes() {
   static auto* const passes = new std::unordered_set<PassScope*>;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
+    std::erase_if(*passes, [](const PassScope* pass) { return !pass->is_on_this_thread(); });
+  });
   return *passes;
+}
+
+/// Lets Ctrl-C end a long pass.
+void check_signals_now_and_then() {
+  constexpr std::int64_t kInterval = 100'000'000;
+  static constinit thread_local std::int64_t last = 0;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const std::int64_t tick = (now.tv_sec * 1'000'000'000 + now.tv_nsec) / kInterval;
+  if (std::exchange(last, tick) == tick) return;
+  const Locked locked;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 void tolerate_changed_value(const std::string& message) {
@@ -64,6 +80,7 @@ void cut(Cell* cell, void (Variable::*how)() const) {
   if (cell == nullptr) return;
   wait_until_quiet();
   PassScope::spare_graph(*cell);
+  const ConfigScope is_spared(this_thread.in_backward, false);
   // Only the cell matters.
   (VariableAccess::revive(allocate({}, bool_, Device()), cell).*how)();
   drop_pending();
@@ -145,7 +162,8 @@ nb::object export_creator(Node* node) {
 }
 
 PassScope::PassScope()
-    : manners_(pass_manners, {tolerate_changed_value, has_python_nodes() || has_function_hooks()}) {
+    : manners_(pass_manners, {tolerate_changed_value, has_python_nodes() || has_function_hooks(),
+                              check_signals_now_and_then}) {
   running_passes().insert(this);
   if (has_function_hooks() && this_thread.watcher == nullptr) {
     hooked_.emplace(static_cast<FunctionHook&>(*this));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <optional>
 #include <vector>
 
@@ -24,11 +26,13 @@ class PassScope final : FunctionHook {
   /// Keeps the nodes that lead to this cell until all passes that are under way have ended. One
   /// that waits in a Python function has listed them already.
   static void spare_graph(const Cell& cell);
+  bool is_on_this_thread() const { return pthread_equal(thread_, pthread_self()) != 0; }
 
  private:
   void backward_preprocess(const BackwardCall& call) override;
   void backward_postprocess(const BackwardCall& call) override;
 
+  pthread_t thread_ = pthread_self();
   std::vector<Node*> spared_;
   ConfigScope<PassManners> manners_;
   std::optional<FunctionHookScope> hooked_;

@@ -35,8 +35,7 @@ void relock() {
   try {
     PyEval_RestoreThread(std::exchange(parked_state, nullptr));
   } catch (const abi::__forced_unwind&) {
-    // The interpreter ends its daemon threads so, and unwinding through C++ would abort it.
-    for (;;) pause();
+    park_thread();
   }
 }
 
@@ -54,6 +53,7 @@ const char* class_for(const Error& error) {
   if (typeid(error) == typeid(DeviceError)) return "DeviceError";
   if (typeid(error) == typeid(FileError)) return "FileError";
   if (typeid(error) == typeid(NotImplementedError)) return "MissingMethodError";
+  if (typeid(error) == typeid(DistributedError)) return "DistributedError";
   return "Error";
 }
 
@@ -65,14 +65,22 @@ void raise_library_error(const Error& error) {
 
 }  // namespace
 
+constinit thread_local std::uint64_t adopted_settings = 0;
+
+void park_thread() {
+  for (;;) pause();
+}
+
 Unlocked::Unlocked() { unlock(); }
 Unlocked::~Unlocked() { relock(); }
 
 Locked::Locked() : was_unlocked_(parked_state != nullptr) {
   if (was_unlocked_) relock();
+  state_ = PyThreadState_Get();
 }
 
 Locked::~Locked() {
+  if (_PyThreadState_UncheckedGet() != state_) park_thread();
   if (was_unlocked_) unlock();
 }
 
@@ -100,7 +108,11 @@ void drop_pending() noexcept {
       object = pending().back();
       pending().pop_back();
     }
-    Py_DECREF(object);
+    try {
+      Py_DECREF(object);
+    } catch (const abi::__forced_unwind&) {
+      park_thread();
+    }
   }
   is_dropping = false;
 }
@@ -113,6 +125,7 @@ nb::object bridge(const char* name) {
 }
 
 void set_python_error() noexcept {
+  if (!std::current_exception()) park_thread();
   try {
     try {
       throw;

@@ -13,6 +13,13 @@ namespace catena::python {
 
 namespace nb = nanobind;
 
+/// The interpreter ends its daemon threads by unwinding them, without the GIL and with no C++
+/// exception. That would abort the process, so such a thread calls this where it first notices.
+[[noreturn]] void park_thread();
+
+/// The revision of `catena.global_config` that this thread's `config()` follows.
+extern constinit thread_local std::uint64_t adopted_settings;
+
 /// Lets other Python threads run. Nothing in its scope may touch a Python object without `Locked`.
 class Unlocked {
  public:
@@ -32,8 +39,10 @@ class Locked {
 
  private:
   bool was_unlocked_;
+  PyThreadState* state_ = nullptr;
   // Python code sets these as it would outside, and must not undo the library's own scopes.
   ConfigScope<Config> settings_{this_thread.config, this_thread.config};
+  ConfigScope<std::uint64_t> adopted_{adopted_settings, adopted_settings};
   DenormalScope exact_{false};
 };
 

@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   // Graphs that a program leaves in its globals are no leak.
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    if (!thrown) python::park_thread();
     try {
       std::rethrow_exception(thrown);
     } catch (const catena::Error&) {
@@ -20,7 +21,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
         python::add_graph, python::add_python_nodes, python::add_elementwise_functions,
         python::add_array_functions, python::add_network_functions, python::add_loss_functions,
         python::add_distributions, python::add_optimizers, python::add_static_graph,
-        python::add_dnc, python::add_runtime}) {
+        python::add_dnc, python::add_distributed, python::add_runtime}) {
     add(module);
   }
 }

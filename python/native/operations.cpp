@@ -9,7 +9,6 @@ namespace catena::python {
 namespace {
 
 std::uint64_t global_revision = 1;
-constinit thread_local std::uint64_t adopted_revision = 0;
 constinit thread_local bool is_hooked = false;
 
 std::span<PyObject* const> items_in(const nb::tuple& arguments) {
@@ -19,7 +18,7 @@ std::span<PyObject* const> items_in(const nb::tuple& arguments) {
 }  // namespace
 
 void adopt_global_settings() {
-  if (std::exchange(adopted_revision, global_revision) != global_revision) {
+  if (std::exchange(adopted_settings, global_revision) != global_revision) {
     bridge("push_settings")();
   }
 }
@@ -58,7 +57,7 @@ void Operation::run(const Reader& reader, void (*work)(void*), void* context) co
     const PassScope pass;
     const Unlocked unlocked;
     work(context);
-  } else if (reader.elements() >= kElementsWorthUnlocking) {
+  } else if (kind_ == Kind::waiting || reader.elements() >= kElementsWorthUnlocking) {
     const Unlocked unlocked;
     work(context);
   } else {

@@ -29,6 +29,8 @@ enum class Kind : std::uint8_t {
   backward,
   /// Function hooks do not see it.
   internal,
+  /// The same, and it may wait for another process.
+  waiting,
 };
 
 class Operation {

@@ -125,7 +125,13 @@ nb::object record_function(nb::handle function, const nb::tuple& inputs, const n
   Variables ys;
   bool has_floats = false;
   for (const nb::handle output : outputs) {
-    const Variable& y = variable_in("apply", output).value;
+    const VariableObject& made = variable_in("apply", output);
+    const Variable& y = made.value;
+    // A gradient could not pass through it, and would be missed in silence.
+    if (!y.defined() && made.array != nullptr &&
+        nb::cast<bool>(bridge("is_inexact")(nb::handle(made.array)))) {
+      refuse_array(nb::str(nb::object(function.attr("label"))).c_str(), made.array);
+    }
     ys.push_back(y.defined() ? y.detach() : Variable(empty({}, bool_, Device())));
     has_floats |= is_floating(ys.back().dtype());
   }

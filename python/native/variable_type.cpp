@@ -5,8 +5,11 @@
 #include <unordered_map>
 
 #include "array/step_recording.h"
+#include "autograd/record.h"
+#include "catena/functions/math.h"
 #include "collection.h"
 #include "operations.h"
+#include "optimizers/host_numbers.h"
 
 namespace catena::python {
 namespace {
@@ -51,18 +54,34 @@ nb::object array_of(VariableObject& self) {
   return self.array != nullptr ? nb::borrow(self.array) : nb::none();
 }
 
+/// For a result that is given an array of another kind. A gradient that came for it would not fit.
+Variable cut_off(const Variable& result, Array array) {
+  const auto recording = force_backprop_mode();
+  return record("array", {&result}, std::move(array), {}, [](Backward& /*pass*/) {
+    fail<GraphError>("backward",
+                     "a result was given an array of another shape, dtype or device; use "
+                     "`reshape`, `cast` or `copy` for that");
+  });
+}
+
 /// Binds the array, keeping the variable's place in the graph where it can.
 void bind(VariableObject& self, Array array) {
   Cell* cell = VariableAccess::cell(self.value);
-  if (cell == nullptr || !array.defined() || !is_floating(array.dtype())) {
-    if (self.value.defined()) desert("array", self.value.array());
-    return set_value(self, std::move(array));
-  }
-  wait_until_quiet();
-  const bool is_handle = &self.value.array() == &cell->array;
-  if (is_handle && cell->creator == nullptr) return self.value.set_array(std::move(array));
-  if (!is_like(array, self.value.array())) return set_value(self, std::move(array));
-  if (is_handle) {
+  const Array before = self.value.defined() ? self.value.array() : std::exchange(self.layout, {});
+  desert("array", before);
+  const bool is_handle = cell != nullptr && &self.value.array() == &cell->array;
+  if (is_handle) wait_until_quiet();
+  if (is_handle && !array.defined()) {
+    self.layout = layout_stand_in(before);
+    cell->array = {};
+  } else if (cell == nullptr || !array.defined() || !is_floating(array.dtype())) {
+    set_value(self, std::move(array));
+  } else if (is_handle && cell->creator == nullptr) {
+    cell->array = before;
+    self.value.set_array(std::move(array));
+  } else if (!is_like(array, before)) {
+    set_value(self, cut_off(VariableAccess::revive(before, cell), std::move(array)));
+  } else if (is_handle) {
     cell->array = std::move(array);
   } else {
     set_value(self, VariableAccess::revive(array, cell));
@@ -77,7 +96,9 @@ void set_array(VariableObject& self, nb::handle object, Lifetime lifetime) {
     return;
   }
   // The library may have had to take a copy.
-  const bool is_copied = array->defined() && is_numpy_array(object) && !is_aligned(object);
+  const bool is_copied = array->defined() && is_numpy_array(object) && !is_usable_in_place(object);
+  // An array that the library cannot hold has no place in a graph.
+  if (!array->defined() && !object.is_none()) set_value(self, {});
   bind(self, *std::move(array));
   const nb::object stale = nb::steal(
       VariableAccess::cell(self.value) == nullptr ? std::exchange(self.grad, nullptr) : nullptr);
@@ -116,13 +137,17 @@ void set_grad_var(VariableObject& self, nb::handle object) {
     cell_of(grad);
     if (!grad.value.defined()) fail<ValueError>("grad_var", "the gradient has no array of floats");
     self.value.set_grad(pinned(grad));
-    if (this_thread.step != nullptr) return replace(self.grad, {});
   }
-  replace(self.grad, nb::borrow(object));
+  replace(self.grad, this_thread.step == nullptr ? nb::borrow(object) : nb::object());
 }
 
 void set_requires_grad(VariableObject& self, nb::handle flag) {
-  self.wants_grad = nb::cast<bool>(nb::bool_(flag));
+  const bool wants_grad = nb::cast<bool>(nb::bool_(flag));
+  // Plans that took it for frozen or thawed are outdated.
+  if (std::exchange(self.wants_grad, wants_grad) != wants_grad && self.is_listed &&
+      this_thread.step == nullptr) {
+    desert("requires_grad", self.value.array());
+  }
   if (self.wants_grad || VariableAccess::cell(self.value) == nullptr) return;
   const nb::object grad = grad_var_of(self);
   set_value(self, self.value.detach());
@@ -175,7 +200,10 @@ int setter(PyObject* self, PyObject* value, void* /*closure*/) {
 
 PyObject* create(PyTypeObject* type, PyObject* /*args*/, PyObject* /*keywords*/) {
   PyObject* object = type->tp_alloc(type, 0);
-  if (object != nullptr) new (&self_of(object).value) Variable();
+  if (object != nullptr) {
+    new (&self_of(object).value) Variable();
+    new (&self_of(object).layout) Array();
+  }
   return object;
 }
 
@@ -191,6 +219,7 @@ int clear(PyObject* object) {
   unlist(self);
   self.is_listed = false;
   self.value = {};
+  self.layout = {};
   Py_CLEAR(self.array);
   Py_CLEAR(self.grad);
   drop_pending();
@@ -311,16 +340,18 @@ VariableObject& variable_in(const char* function, nb::handle object) {
 
 nb::object export_variable(Variable value, bool wants_grad) {
   if (!value.defined()) return nb::none();
-  // A function may hand a pinned argument back, which must hold on to its gradient again.
-  if (Cell* cell = VariableAccess::cell(value); cell != nullptr && &value.array() != &cell->array) {
-    Variable handle = try_handle(*cell);
-    if (handle.defined() && handle.detach().is(value.detach())) value = std::move(handle);
-  }
   nb::object object = own(create(result_type, nullptr, nullptr));
   VariableObject& self = self_of(object.ptr());
   self.wants_grad = wants_grad || value.requires_grad();
   self.value = std::move(value);
   return object;
+}
+
+nb::object export_result(Variable value, bool wants_grad) {
+  // A function may hand a pinned argument back, but two objects must not be one variable.
+  const Cell* cell = VariableAccess::cell(value);
+  const bool is_argument = cell != nullptr && &value.array() != &cell->array;
+  return export_variable(is_argument ? identity(value) : std::move(value), wants_grad);
 }
 
 Cell* cell_of(VariableObject& variable) {
@@ -337,6 +368,7 @@ Cell* cell_of(VariableObject& variable) {
 }
 
 Variable pinned(VariableObject& variable) {
+  if (!variable.value.defined()) return {};
   Cell* cell = config().enable_backprop ? cell_of(variable) : VariableAccess::cell(variable.value);
   return cell != nullptr ? VariableAccess::revive(variable.value.array(), cell) : variable.value;
 }

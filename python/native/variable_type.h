@@ -10,6 +10,8 @@ struct VariableObject {
   PyObject ob_base;
   /// Not `defined()` without an array, or with one that the library cannot compute with.
   Variable value;
+  /// While a variable in a graph has no array: one like its last, without memory.
+  Array layout;
   /// What `.array` gives, or null until it is asked for.
   PyObject* array;
   /// What `.grad_var` gave last. For a variable without a cell it is the gradient itself.
@@ -29,6 +31,9 @@ VariableObject& variable_in(const char* function, nb::handle object);
 
 /// A new `catena.Variable`, or None for a variable that is not `defined()`.
 nb::object export_variable(Variable value, bool wants_grad = false);
+
+/// The same for what a function returns, which may be one of its arguments.
+nb::object export_result(Variable value, bool wants_grad);
 
 /// The variable's place in the graph, made now if it wants a gradient and has none.
 Cell* cell_of(VariableObject& variable);

@@ -9,10 +9,10 @@ from pathlib import Path
 
 LAYERS = (
     "core kernels backends plan array autograd functions links optimizers distributions "
-    "static_graph io data training models"
+    "static_graph io data training distributed models"
 ).split()
 
-UMBRELLA_HEADERS = ("catena/catena.h", "catena/training.h")
+UMBRELLA_HEADERS = ("catena/catena.h", "catena/training.h", "catena/distributed.h")
 
 # Each of these would add a tenth of a second or more to every user's compile time.
 HEAVY_HEADERS = frozenset(

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-STAGES = ("tests", "conformance", "sanitizer", "benchmarks")
+STAGES = ("tests", "conformance", "ranks", "sanitizer", "benchmarks")
 
 # These hold on any device. Most of their time goes to compiling kernels, so each is cut into this
 # many parts, which run side by side.
@@ -94,6 +94,12 @@ class Stages:
         cases = {"CATENA_TEST_CASES": str(ROOT / "conformance")}
         tests = ("RecordedCases.Pass", "RecordedCases.PassWithOtherValuesAndShapes")
         return self.run_side_by_side([Job(self.gtest("conformance", t), cases) for t in tests])
+
+    def ranks(self) -> bool:
+        """With a rank for each card, which is NCCL's way, and with one more, through the host."""
+        cards = len(subprocess.check_output(["nvidia-smi", "--list-gpus"]).splitlines())
+        launcher, tests = ROOT / "scripts/lib/mpirun-locally", self.gtest("distributed", "Ranks*")
+        return all([self.run(Job([launcher, str(n), *tests])) for n in (cards, cards + 1)])
 
     def sanitizer(self) -> bool:
         program = shutil.which("compute-sanitizer") or shutil.which(

@@ -5,9 +5,10 @@ library_packages=(g++ cmake ninja-build ccache libfmt-dev libdnnl-dev libzip-dev
   libdlpack-dev libxbyak-dev nlohmann-json3-dev libcsv-dev libstb-dev)
 program_packages=("${library_packages[@]}" libcli11-dev)
 python_packages=("${library_packages[@]}" python3-dev python3-venv)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 reference_packages=(g++ python3 python3-clang)
 test_packages=("${program_packages[@]}" "${reference_packages[@]}" libgtest-dev libgmock-dev
-  librapidcheck-dev dataset-fashion-mnist python3-dev python3-venv)
+  librapidcheck-dev dataset-fashion-mnist python3-dev python3-venv "${mpi_packages[@]}")
 fuzz_packages=("${library_packages[@]}" clang libclang-rt-dev)
 install_test_packages=("${program_packages[@]}" git clang libomp-dev pkg-config dpkg-dev file)
 lint_packages=("${test_packages[@]}" git clang-format clang-tidy libomp-dev shellcheck)

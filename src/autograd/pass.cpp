@@ -143,6 +143,7 @@ void Pass::run_watched(Node& node, Backward& view) {
 }
 
 void Pass::run_step(const Step& step) {
+  if (pass_manners.poll != nullptr) pass_manners.poll();
   Node& node = *step.node;
   const std::span grads(&gradients_[step.first_slot], node.output_count);
   // The node may use up its gradients, so it must not get the only handle to one that is kept.
@@ -173,6 +174,39 @@ void Pass::run_step(const Step& step) {
     if (targets[input] == kNone) continue;
     settle(targets[input]);
     check_gradient(node, input, gradients_[targets[input]]);
+  }
+}
+
+constinit thread_local LeafListener* LeafListener::next = nullptr;
+
+void Pass::run_steps_for(LeafListener& listener) {
+  // For each slot, how many steps must run before it is complete.
+  std::vector<std::size_t> steps_before(slots_.size());
+  for (std::size_t index = 0; index < steps_.size(); ++index) {
+    const Step& step = steps_[index];
+    if (step.first_target == kNone) continue;
+    for (const std::uint32_t slot :
+         std::span(&targets_[step.first_target], step.node->inputs.size())) {
+      if (slot != kNone) steps_before[slot] = index + 1;
+    }
+  }
+  std::vector<std::pair<std::size_t, std::size_t>> turns;
+  for (std::size_t result = 0; result < results_.size(); ++result) {
+    turns.emplace_back(steps_before[result_slots_[result]], result);
+  }
+  std::ranges::sort(turns);
+  std::vector<const Cell*> leaves(turns.size());
+  std::ranges::transform(turns, leaves.begin(),
+                         [&](auto turn) { return results_[turn.second].cell; });
+  listener.expect(leaves);
+
+  std::size_t done = 0;
+  for (const auto& [needed, result] : turns) {
+    for (; done < needed; ++done) {
+      if (steps_[done].first_target != kNone) run_step(steps_[done]);
+    }
+    settle(result_slots_[result]);
+    listener.take(*results_[result].cell, gradients_[result_slots_[result]]);
   }
 }
 
@@ -230,9 +264,13 @@ std::span<Pass::Result> Pass::run(std::span<Cell* const> roots, std::span<Variab
     if (!creates_graph_ && seed.requires_grad()) seed = seed.detach();
     accumulate(gradients_[targets_[index]], std::move(seed));
   }
-  for (std::size_t index = 0; index < steps_.size(); ++index) {
-    if (index + 2 < steps_.size()) prefetch(*steps_[index + 1].node, *steps_[index + 2].node);
-    if (steps_[index].first_target != kNone) run_step(steps_[index]);
+  if (keeps_ == Keeps::leaves && LeafListener::next != nullptr) {
+    run_steps_for(*std::exchange(LeafListener::next, nullptr));
+  } else {
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+      if (index + 2 < steps_.size()) prefetch(*steps_[index + 1].node, *steps_[index + 2].node);
+      if (steps_[index].first_target != kNone) run_step(steps_[index]);
+    }
   }
 
   for (std::size_t index = 0; index < results_.size(); ++index) {

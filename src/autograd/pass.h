@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autograd/backward.h"
+#include "autograd/leaf_listener.h"
 #include "core/small_vector.h"
 
 namespace catena {
@@ -71,6 +72,7 @@ class Pass {
   void keep(Cell* cell, std::uint32_t slot);
   void prune();
   void run_step(const Step& step);
+  void run_steps_for(LeafListener& listener);
   [[gnu::cold]] void run_watched(Node& node, Backward& view);
   void defer(std::uint32_t slot, CombineTerms combine, Term term, double weight);
   void combine(Deferred& waiting, std::uint32_t slot);

@@ -13,6 +13,8 @@ struct PassManners {
   void (*on_changed_value)(const std::string& message) = nullptr;
   /// Whether nodes run for leaves that are gone, since their turns may have other effects.
   bool serves_dead_leaves = false;
+  /// If set, it is called before each node, and may throw to end the pass.
+  void (*poll)() = nullptr;
 };
 
 extern constinit thread_local PassManners pass_manners;

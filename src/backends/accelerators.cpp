@@ -1,13 +1,11 @@
 // Loads the CUDA module on first use, and keeps the GPUs that are open.
 
-#include <dlfcn.h>
-
 #include <array>
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 
 #include "core/memory.h"
+#include "core/module.h"
 #include "kernels/accelerator.h"
 
 namespace catena {
@@ -18,30 +16,25 @@ constinit std::array<std::atomic<Accelerator*>, UINT8_MAX> opened{};
 #if defined(CATENA_STATIC)
 
 /// The module links the shared library, so it would bring in a second Catena.
-const AcceleratorModule& load_module() {
+const AcceleratorModule& load_cuda_module() {
   fail<DeviceError>(
       "cuda", "a static Catena cannot load the CUDA module; build Catena as a shared library");
 }
 
 #else
 
-/// The module lies beside this library.
-const AcceleratorModule& load_module() {
-  Dl_info self{};
-  dladdr(&opened, &self);
-  const auto path = std::filesystem::path(self.dli_fname).replace_filename("libcatena_cuda.so");
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  const auto* module =
-      static_cast<const AcceleratorModule*>(handle ? dlsym(handle, "catena_module") : nullptr);
+const AcceleratorModule& load_cuda_module() {
+  const auto [exported, path, failure] = load_module("libcatena_cuda.so");
+  const auto* module = static_cast<const AcceleratorModule*>(exported);
   if (module == nullptr) {
     fail<DeviceError>("cuda",
                       "the CUDA module is missing ({}); it is built where CMake finds the CUDA "
                       "toolkit and cuDNN",
-                      dlerror());  // NOLINT(concurrency-mt-unsafe)
+                      failure);
   }
   if (module->version != version()) {
-    fail<DeviceError>("cuda", "the CUDA module {} is of version {}, but the library of {}",
-                      path.string(), module->version, version());
+    fail<DeviceError>("cuda", "the CUDA module {} is of version {}, but the library of {}", path,
+                      module->version, version());
   }
   return *module;
 }
@@ -49,7 +42,7 @@ const AcceleratorModule& load_module() {
 #endif
 
 const AcceleratorModule& cuda_module() {
-  static const AcceleratorModule& module = load_module();
+  static const AcceleratorModule& module = load_cuda_module();
   return module;
 }
 

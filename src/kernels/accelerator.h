@@ -17,6 +17,20 @@ class LaunchGraph {
   virtual void run() const = 0;
 };
 
+/// One device of each of several processes. Operations take contiguous arrays, and run on a stream
+/// of their own, after the launches so far.
+class DeviceGroup {
+ public:
+  virtual ~DeviceGroup() = default;
+  /// In place. The fold is a sum, a maximum or a minimum, of any dtype but bool and int16.
+  virtual void allreduce(const View& array, primitive::Fold fold) = 0;
+  virtual void broadcast(const View& array, int root) = 0;
+  virtual void send(const View& array, int destination) = 0;
+  virtual void receive(const View& array, int source) = 0;
+  /// Makes the launches from now on wait for the operations so far.
+  virtual void rejoin() = 0;
+};
+
 /// The back end of one device that has memory of its own. It runs launches in order, behind the
 /// host, so memory can be freed as soon as the last launch that uses it has been made.
 class Accelerator : public Backend {
@@ -38,6 +52,9 @@ class Accelerator : public Backend {
   /// Takes the launches that the function makes, without running them. They involve no other
   /// device, and have run once before, so that the libraries have done their setting up.
   virtual std::unique_ptr<LaunchGraph> capture(const std::function<void()>& launches) = 0;
+  /// One process makes the key of a group, and all join with it at the same time.
+  virtual std::string new_group_key() = 0;
+  virtual std::unique_ptr<DeviceGroup> join_group(const std::string& key, int rank, int size) = 0;
 
  protected:
   ~Accelerator() = default;

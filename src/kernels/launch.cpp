@@ -6,7 +6,8 @@ constinit std::atomic<bool> uses_accelerators{false};
 
 void require_one_device(const Launch& work) {
   if (std::holds_alternative<primitive::Transfer>(work.primitive) ||
-      std::holds_alternative<primitive::Random>(work.primitive)) {
+      std::holds_alternative<primitive::Random>(work.primitive) ||
+      std::holds_alternative<primitive::Exchange>(work.primitive)) {
     return;
   }
   const char* function = this_thread.composite != nullptr ? this_thread.composite : "launch";

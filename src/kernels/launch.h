@@ -21,6 +21,7 @@ namespace detail {
 class Program;
 }
 using detail::Program;
+struct Launch;
 
 /// The dtype that arithmetic on this one runs in: float32, float64 or int64.
 constexpr Dtype compute_dtype(Dtype dtype) {
@@ -370,6 +371,16 @@ struct MapMany {
   bool operator==(const MapMany&) const = default;
 };
 
+/// Talks to other processes, through a function that the host calls with the launch and `detail`.
+/// Input 0 and output 0 are one lasting array on the CPU, which keeps all exchanges of a plan, in
+/// order. The other operands may be on any device.
+struct Exchange {
+  void (*run)(const Launch& work, std::int64_t detail);
+  std::int64_t detail = 0;
+
+  bool operator==(const Exchange&) const = default;
+};
+
 }  // namespace primitive
 
 using Primitive =
@@ -381,7 +392,7 @@ using Primitive =
                  primitive::Factorize, primitive::SolveTriangular, primitive::Fourier,
                  primitive::SparseProduct, primitive::LayerNorm, primitive::Attention,
                  primitive::Ctc, primitive::PoolRegions, primitive::PackFactor,
-                 primitive::PackedProduct, primitive::MemoryAccess>;
+                 primitive::PackedProduct, primitive::MemoryAccess, primitive::Exchange>;
 
 /// An array, or if `view` is null a number.
 struct Operand {

@@ -36,7 +36,8 @@ constexpr std::array kPrimitiveNames{"map",
                                      "pool_regions",
                                      "pack_factor",
                                      "packed_product",
-                                     "memory_access"};
+                                     "memory_access",
+                                     "exchange"};
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::int64_t distinct_bytes(const View& view) {

@@ -14,6 +14,7 @@
 #include "links/members.h"
 #include "links/values.h"
 #include "optimizers/loss_scaler.h"
+#include "optimizers/partners.h"
 #include "optimizers/slot.h"
 
 namespace catena {
@@ -103,6 +104,7 @@ struct Optimizer::Impl {
   bool fp32_update = false;
   std::optional<LossScaler> scaler;
   UsedRows used_rows;
+  std::shared_ptr<Partners> partners;
 };
 
 /// What a replay does on the host for one update: it counts, and runs the rule for its numbers. So

@@ -99,6 +99,7 @@ void Optimizer::apply_gradients() {
 
 void Optimizer::update() {
   prepare();
+  if (impl_->partners) impl_->partners->average(impl_->params);
   apply_gradients();
 }
 
@@ -113,7 +114,7 @@ Variable Optimizer::minimize(const Variable& loss) {
   prepare();
   // A hook could write to a gradient unseen, and a plan cannot keep count of rows.
   UsedRows& used = impl_->used_rows;
-  const bool counts_rows = impl_->hooks.empty() && this_thread.step == nullptr;
+  const bool counts_rows = impl_->hooks.empty() && this_thread.step == nullptr && !impl_->partners;
   const ConfigScope counting(UsedRows::current, counts_rows ? &used : nullptr);
   for (const Parameter& param : impl_->params) {
     Array old = counts_rows && used.knows_any() ? param.grad() : Array();
@@ -121,7 +122,11 @@ Variable Optimizer::minimize(const Variable& loss) {
     if (old.defined()) used.recycle(std::move(old));
   }
   used.start_step();
-  scaled(loss).backward({.release_graph = true});
+  if (impl_->partners) {
+    impl_->partners->go_backward(impl_->params, scaled(loss));
+  } else {
+    scaled(loss).backward({.release_graph = true});
+  }
   used.end_backward();
   apply_gradients();
   return loss;
@@ -200,6 +205,15 @@ Array Optimizer::state(const Parameter& param, std::string_view name) const {
   }
   const Array* found = slot->second.find(name);
   return found != nullptr ? *found : Array();
+}
+
+const std::shared_ptr<Partners>& OptimizerAccess::partners(const Optimizer& optimizer) {
+  return optimizer.impl().partners;
+}
+
+void OptimizerAccess::set_partners(Optimizer& optimizer, std::shared_ptr<Partners> partners) {
+  optimizer.impl().partners = std::move(partners);
+  ++optimizer.impl().revision;
 }
 
 void Optimizer::require_target(const char* function, const Parameter& param) const {

@@ -6,6 +6,7 @@
 #include "catena/array/arithmetic.h"
 #include "catena/array/reduction.h"
 #include "core/fail.h"
+#include "training/evaluation.h"
 
 namespace catena {
 
@@ -16,23 +17,30 @@ Evaluator::Evaluator(Iterator& batches, BatchFunction function, EvaluatorOptions
   }
 }
 
-Observation Evaluator::evaluate() const {
+Summary EvaluatorAccess::summarize(const Evaluator& evaluator) {
   const auto test_mode = using_config(&Config::train, false);
   const auto no_graph = no_backprop_mode();
   Summary summary;
-  batches_->reset();
-  for (Arrays batch; !(batch = batches_->next()).empty();) {
+  evaluator.batches_->reset();
+  for (Arrays batch; !(batch = evaluator.batches_->next()).empty();) {
     // Windows of a token stream have their time first, and the last may be shorter.
     const std::int64_t size = batch[0].ndim() > 0 ? batch[0].shape()[0] : 1;
-    if (size > 0) function_(batch, ReportScope(summary, {}, static_cast<double>(size)));
+    if (size > 0) evaluator.function_(batch, ReportScope(summary, {}, static_cast<double>(size)));
   }
-  return summary.means();
+  return summary;
 }
 
-void Evaluator::operator()(Progress& progress) const {
-  for (const auto& [name, value] : evaluate()) {
-    progress.reported().add(options_.prefix + name, value);
+void EvaluatorAccess::report(const Evaluator& evaluator, const Observation& means,
+                             Progress& progress) {
+  for (const auto& [name, value] : means) {
+    progress.reported().add(evaluator.options_.prefix + name, value);
   }
+}
+
+Observation Evaluator::evaluate() const { return EvaluatorAccess::summarize(*this).means(); }
+
+void Evaluator::operator()(Progress& progress) const {
+  EvaluatorAccess::report(*this, evaluate(), progress);
 }
 
 void ValueShift::start(const Progress& progress) const {

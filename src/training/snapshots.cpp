@@ -4,11 +4,11 @@
 
 #include <charconv>
 #include <functional>
-#include <set>
 
 #include "io/snapshot_file.h"
 #include "training/console.h"
 #include "training/run_files.h"
+#include "training/snapshot_files.h"
 
 namespace catena {
 namespace {
@@ -17,9 +17,10 @@ std::string snapshot_name(std::int64_t iteration) {
   return fmt::format("{}{}.npz", kSnapshotPrefix, iteration);
 }
 
-/// Newest first.
-std::set<std::int64_t, std::greater<>> saved_iterations(const std::string& folder) {
-  std::set<std::int64_t, std::greater<>> found;
+}  // namespace
+
+SavedIterations saved_iterations(const std::string& folder) {
+  SavedIterations found;
   for (const std::string& name : names_in({"Snapshots", folder})) {
     if (!name.starts_with(kSnapshotPrefix)) continue;
     std::int64_t iteration = 0;
@@ -29,7 +30,15 @@ std::set<std::int64_t, std::greater<>> saved_iterations(const std::string& folde
   return found;
 }
 
-}  // namespace
+std::string snapshot_path(const std::string& folder, std::int64_t iteration) {
+  return path_in(folder, snapshot_name(iteration));
+}
+
+void remove_old_snapshots(const std::string& folder, std::int64_t newest, std::int64_t keep) {
+  for (std::int64_t count = 0; const std::int64_t saved : saved_iterations(folder)) {
+    if (saved <= newest && ++count > keep) ::unlink(snapshot_path(folder, saved).c_str());
+  }
+}
 
 Snapshots::Snapshots(const Snapshot& state, std::string folder, std::int64_t keep)
     : state_(&state), folder_(std::move(folder)), keep_(keep) {
@@ -39,19 +48,16 @@ Snapshots::Snapshots(const Snapshot& state, std::string folder, std::int64_t kee
 
 std::string Snapshots::save(std::int64_t iteration) const {
   make_folder({"Snapshots", folder_});
-  std::string path = path_in(folder_, snapshot_name(iteration));
+  std::string path = snapshot_path(folder_, iteration);
   state_->save(path);
-  for (std::int64_t count = 0; const std::int64_t saved : saved_iterations(folder_)) {
-    if (saved > iteration || ++count <= keep_) continue;
-    ::unlink(path_in(folder_, snapshot_name(saved)).c_str());
-  }
+  remove_old_snapshots(folder_, iteration, keep_);
   return path;
 }
 
 std::optional<std::string> Snapshots::resume() const {
   const auto saved = saved_iterations(folder_);
   for (const std::int64_t iteration : saved) {
-    const std::string path = path_in(folder_, snapshot_name(iteration));
+    const std::string path = snapshot_path(folder_, iteration);
     try {
       state_->load(path);
       return path;

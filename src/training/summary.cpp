@@ -54,6 +54,14 @@ Observation Summary::means() const {
   return means;
 }
 
+Observation Summary::weights() const {
+  Observation weights;
+  for (const auto& [name, sum] : sums_) {
+    if (sum.weight > 0) weights[name] = sum.weight;
+  }
+  return weights;
+}
+
 Observation Summary::latest() const {
   Observation latest;
   for (const auto& [name, sum] : sums_) latest[name] = sum.last.read();

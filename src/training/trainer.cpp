@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "catena/array/index.h"
 #include "catena/training/html_report.h"
 #include "catena/training/reports.h"
 #include "catena/training/snapshots.h"
@@ -11,6 +12,7 @@
 #include "training/console.h"
 #include "training/log_format.h"
 #include "training/run_files.h"
+#include "training/team.h"
 
 namespace catena {
 namespace {
@@ -65,6 +67,7 @@ struct Trainer::Impl {
   }
 
   void serialize(Serializer& own) {
+    if (team) RankCount{team->size()}.serialize(own);
     own("progress", progress);
     if (batches != nullptr) own("iterator", *batches);
     own("stop", options.stop);
@@ -89,7 +92,22 @@ struct Trainer::Impl {
         [name, &optimizer](Serializer& all) { all("optimizer:" + name, optimizer); });
   }
 
+  /// Rank 0 shows the run. The others keep only their snapshots, in folders of their own.
+  void join_team() {
+    for (const Optimizer* optimizer : optimizers) {
+      if (team || !OptimizerAccess::partners(*optimizer)) continue;
+      team.emplace(OptimizerAccess::partners(*optimizer));
+      if (team->rank() == 0) continue;
+      if (!options.out.empty())
+        options.out = path_in(options.out, fmt::format("rank_{}", team->rank()));
+    }
+    if (!team || team->rank() == 0) return;
+    std::erase_if(extensions,
+                  [](const auto& each) { return each.extension.stage() == Stage::show; });
+  }
+
   void claim_folder() {
+    join_team();
     if (!options.out.empty() && !lock) lock.emplace(io::Origin{"Trainer", options.out});
   }
 
@@ -104,19 +122,56 @@ struct Trainer::Impl {
     return any;
   }
 
+  void fill_entry() {
+    progress.fill_entry();
+    if (!team) return;
+    for (const auto& [name, mean] : team->means(progress.reported())) {
+      progress.log_.back().values[name] = mean;
+    }
+  }
+
+  void add_entry() {
+    fill_entry();
+    progress.reported().restart();
+  }
+
+  /// Calls the updater, unless the data are at their end.
+  bool learn_from_next_batch() {
+    Arrays batch = updater.takes_batch() ? batches->next() : Arrays();
+    if (!team || !updater.takes_batch() || batches->repeats()) {
+      if (updater.takes_batch() && batch.empty()) return false;
+      updater(batch, ReportScope(progress.reported(), "main/"));
+      return true;
+    }
+    // A rank whose data end first goes on with batches of no examples, whose reports do not count.
+    const std::int64_t own = batch.empty() ? 0 : batch[0].shape().at(0);
+    const std::int64_t all = team->total("Trainer, drawing a batch", own);
+    if (all == 0) return false;
+    if (no_examples.empty() && batch.empty()) {
+      fail<ValueError>("Trainer", "rank {} has had no examples in this run", team->rank());
+    }
+    if (no_examples.empty()) {
+      for (const Array& field : batch) no_examples.push_back(field[slice(0, 0)].copy());
+    }
+    Summary ignored;
+    const double share = own == 0 ? 1 : static_cast<double>(own) / static_cast<double>(all);
+    updater(batch.empty() ? no_examples : batch,
+            ReportScope(own == 0 ? ignored : progress.reported(), "main/", share));
+    return true;
+  }
+
   /// Returns false at the end of the data.
   bool update() {
-    const Arrays batch = updater.takes_batch() ? batches->next() : Arrays();
-    if (updater.takes_batch() && batch.empty()) return false;
-    updater(batch, ReportScope(progress.reported(), "main/"));
+    if (!learn_from_next_batch()) return false;
     progress.advance(batches != nullptr ? std::optional(batches->epoch_detail()) : std::nullopt);
+    if (team) is_team_interrupted = team->agree_on(progress.now_);
     progress.done = options.stop.share(progress);
 
     const ReportScope of_extensions(progress.reported());
     const bool has_evaluated = run_stage(Stage::evaluate);
-    if (log_trigger(progress) || has_evaluated) progress.fill_entry();
+    if (log_trigger(progress) || has_evaluated) fill_entry();
     run_stage(Stage::react);
-    if (progress.has_new_entry()) progress.add_entry();
+    if (progress.has_new_entry()) add_entry();
     run_stage(Stage::show);
     return true;
   }
@@ -126,9 +181,10 @@ struct Trainer::Impl {
     for (const ScheduledExtension& each : extensions) each.extension.before_snapshot(progress);
     if (options.out.empty() || options.keep_snapshots == 0 || kept.lists.empty()) return {};
     if (saved_at != progress.now().iteration) {
-      saved_path =
-          Snapshots(state, options.out, options.keep_snapshots).save(progress.now().iteration);
-      saved_at = progress.now().iteration;
+      const std::int64_t iteration = progress.now().iteration;
+      saved_path = team ? team->save(state, options.out, iteration, options.keep_snapshots)
+                        : Snapshots(state, options.out, options.keep_snapshots).save(iteration);
+      saved_at = iteration;
     }
     return saved_path;
   }
@@ -137,25 +193,29 @@ struct Trainer::Impl {
     progress.done = options.stop.share(progress);
     for (const ScheduledExtension& each : extensions) each.extension.start(progress);
     const auto is_over = [&] { return progress.done >= 1 || options.stop(progress); };
-    while (!Interruption::requested() && !is_over() && update()) {
+    const auto is_interrupted = [&] {
+      return team ? is_team_interrupted : Interruption::requested();
+    };
+    while (!is_interrupted() && !is_over() && update()) {
       if (options.snapshot(progress)) take_snapshot();
     }
     // It comes before the closing entry, which a run that goes on would not have.
     const std::optional<std::string> path = take_snapshot();
-    if (!Interruption::requested()) return react_to_closing_entry();
+    if (!is_interrupted()) return react_to_closing_entry();
     console::warn(fmt::format("stopped at iteration {}{}", progress.now().iteration,
                               path ? "; its snapshot is " + *path : ", without a snapshot"));
   }
 
   /// Runs the extensions whose triggers fire only because of that entry, as `min_value` may.
   void react_to_closing_entry() {
-    if (progress.reported().means().empty()) return;
+    const std::int64_t unlogged = std::ssize(progress.reported().means());
+    if ((team ? team->total("Trainer, ending the run", unlogged) : unlogged) == 0) return;
     std::vector<const ScheduledExtension*> waiting;
     for (const ScheduledExtension& each : extensions) {
       const bool reacts = each.extension.stage() == Stage::react && each.trigger;
       if (reacts && !(*each.trigger)(progress)) waiting.push_back(&each);
     }
-    progress.add_entry();
+    add_entry();
     const ReportScope of_extensions(progress.reported());
     for (const ScheduledExtension* each : waiting) {
       if ((*each->trigger)(progress)) each->extension(progress);
@@ -177,6 +237,11 @@ struct Trainer::Impl {
   std::vector<ScheduledExtension> extensions;
   StateParts kept;
   Snapshot state;
+  std::vector<const Optimizer*> optimizers;
+  /// If one of those is data-parallel.
+  std::optional<Team> team;
+  bool is_team_interrupted = false;
+  Arrays no_examples;
   std::optional<FolderLock> lock;
   std::optional<std::int64_t> saved_at;
   std::string saved_path;
@@ -207,6 +272,7 @@ void Trainer::keep_model(const std::string& name, Link& link) {
 
 void Trainer::keep_model(const std::string& name, Optimizer& optimizer) {
   impl().keep_optimizer(name, optimizer);
+  impl_->optimizers.push_back(&optimizer);
 }
 
 void Trainer::keep_model(const std::string& name, LBFGS& optimizer) {
@@ -232,11 +298,12 @@ bool Trainer::resume() {
     fail<ValueError>("Trainer::resume", "it has no model to load; call `keep` first");
   }
   own.claim_folder();
-  const std::optional<std::string> path = Snapshots(own.state, own.options.out).resume();
+  const std::optional<std::string> path = own.team ? own.team->resume(own.state, own.options.out)
+                                                   : Snapshots(own.state, own.options.out).resume();
   if (!path) return false;
   own.saved_at = own.progress.now().iteration;
   own.saved_path = *path;
-  console::warn("resuming from " + *path);
+  if (!own.team || own.team->rank() == 0) console::warn("resuming from " + *path);
   return true;
 }
 

@@ -74,6 +74,13 @@ def test_copies_and_files_give_the_same_outputs_and_gradients_of_their_own(tmp_p
         assert model.output.W.grad is None
 
 
+def test_a_fresh_copy_has_weights_of_its_own():
+    model = small()
+    for old, new in zip(model.params(), model.copy("init").params(), strict=True):
+        assert new.array.std() == pytest.approx(old.array.std(), rel=0.5)
+        assert old.ndim == 1 or not np.array_equal(old.array, new.array)
+
+
 def test_segments_outlive_the_link():
     expected, model = gradients(small())["/interface/W"], small()
     weight, loss = model.interface.W, F.sum(F.square(run(model, segment=2)[0]))

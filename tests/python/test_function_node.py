@@ -118,6 +118,27 @@ def test_backward_runs_although_the_leaf_is_gone():
     assert seen == [3]
 
 
+def test_an_output_that_would_stop_the_gradient_is_refused():
+    class Spectrum(Function):
+        def forward(self, inputs):
+            return (np.fft.fft(inputs[0]),)
+
+    with pytest.raises(TypeError, match="Spectrum.*complex128"):
+        Spectrum()(Variable(np.ones(2)))
+    assert Spectrum()(np.ones(2)).array.tolist() == [2, 0]
+
+
+def test_backward_may_cut_the_graph_that_it_is_in():
+    def rule(g):
+        h.unchain_backward()
+        return (g,)
+
+    x = Variable(np.array(2.0))
+    h = x * x * 3
+    Calls(rule).apply((h,))[0].backward()
+    assert x.grad == 12 and h.creator is None
+
+
 def test_a_widened_gradient_is_cast_back():
     x = Variable(np.array(1, np.float32))
     Calls(lambda g: (Variable(np.array(0.5)),)).apply((x,))[0].backward()

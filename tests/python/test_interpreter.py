@@ -92,19 +92,50 @@ def test_threads_may_rebind_and_cut_what_others_compute_with(run):
     assert printed(done) == "done"
 
 
-def test_the_process_ends_while_a_daemon_thread_computes(run):
-    done = run("""
-        import threading, time, numpy as np, catena
+@pytest.mark.parametrize("work", ["(x * x)[0].backward()", "F.dropout(x[:2])", "Same()(x)[0].backward()"])
+def test_the_process_ends_while_a_daemon_thread_computes(run, work):
+    done = run(f"""
+        import threading, time, numpy as np, catena, catena.functions as F
+
+        class Same(catena.Function):
+            def forward(self, xs): return xs
+            def backward(self, xs, gys):
+                time.sleep(0.001)
+                return gys
 
         def compute():
             x = catena.Variable(np.ones(50000))
-            while True: (x * x)[0].backward()
+            while True: {work}
 
         threading.Thread(target=compute, daemon=True).start()
         time.sleep(0.1)
         print("done")
     """)
     assert printed(done) == "done"
+
+
+def test_a_child_forked_during_another_threads_step_can_run_it(run):
+    done = run("""
+        import os, threading, warnings, numpy as np, catena
+        warnings.simplefilter("ignore", DeprecationWarning)
+        inside, forked = threading.Event(), threading.Event()
+
+        @catena.static_graph
+        def step(x):
+            if threading.current_thread().name == "other":
+                inside.set()
+                forked.wait()
+            return x * 2
+
+        threading.Thread(target=step, args=(np.array(1.0),), name="other").start()
+        inside.wait()
+        if os.fork() == 0:
+            (catena.Variable(np.ones(1)) * 2 * 3).unchain_backward()
+            os._exit(int(step(np.array(4.0)).item()))
+        forked.set()
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """)
+    assert printed(done) == "8"
 
 
 def test_ctrl_c_stops_a_loop_and_the_program_can_go_on(run):

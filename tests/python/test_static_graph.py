@@ -91,6 +91,22 @@ def test_recurrent_state_is_carried_from_call_to_call():
     assert lstm.h.creator is None
 
 
+def test_a_frozen_parameter_can_be_thawed():
+    class Scale(catena.Link):
+        def step(self, x):
+            self.cleargrads()
+            (self.w * x).backward()
+
+    link = Scale()
+    link.add_param("w", (), np.float64, 1)
+    step = catena.static_graph(link.step)
+    link.w.requires_grad = False
+    step(np.array(2.0))
+    link.w.requires_grad = True
+    step(np.array(3.0))
+    assert link.w.grad == 3 and step.statistics()["plans"] > 0
+
+
 def test_nests_and_plain_values():
     @catena.static_graph
     def step(pair, *, power, scale):
@@ -141,15 +157,68 @@ def test_reports_come_at_each_call():
         assert observation["sum"].item() == 3 * value
 
 
-def test_on_a_links_forward_gradients_pass_as_in_chainer():
-    class Doubler(catena.Chain):
-        @catena.static_graph
-        def forward(self, x):
-            return x * 2
+class Weigher(catena.Link):
+    def __init__(self):
+        super().__init__()
+        self.add_param("w", (), np.float64, 2)
 
-    x = catena.Variable(np.array(1.0))
-    Doubler()(x * 3).backward()
-    assert x.grad == 6
+    @catena.static_graph
+    def forward(self, x):
+        return x * self.w
+
+    @catena.static_graph(verbosity_level=2)
+    def encode(self, x):
+        return x * self.w
+
+    @catena.using_config("train", False)
+    @catena.static_graph
+    def predict(self, x):
+        return x * self.w
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda link, x: link(x), lambda link, x: link.encode(x), Weigher.encode, Weigher.predict],
+    ids=["forward", "other_method", "through_the_class", "under_a_decorator"],
+)
+def test_through_any_method_of_a_link_gradients_pass_as_in_chainer(call):
+    link, x = Weigher(), catena.Variable(np.array(5.0))
+    link.cleargrads()
+    call(link, np.array(1.0)).backward()
+    assert link.w.grad == 1
+    call(link, x * 3).backward()
+    assert (link.w.grad, x.grad) == (16, 6)
+
+
+def test_with_plans_turned_off_the_function_runs_at_each_call():
+    factors = [2.0]
+    inner = catena.static_graph(lambda x: x * factors[-1])
+    step = catena.static_graph(lambda x, offset: inner(x) + offset)
+    assert step(np.array(1.0), np.float64(1)).item() == 3
+    factors.append(5.0)
+    with catena.using_config("use_static_graph", False):
+        assert step(np.array(1.0), np.float64(1)).array == 6
+    assert step(np.array(1.0), np.float64(1)).item() == 3
+    assert (step.statistics()["calls"], inner.statistics()["calls"]) == (2, 0)
+
+
+def test_turning_plans_off_changes_no_gradient_of_a_recurrent_step():
+    def gradient(link, switches):
+        @catena.static_graph
+        def step(x):
+            link.cleargrads()
+            loss = F.sum(link(x))
+            loss.backward()
+            return loss
+
+        for (x, _), planned in zip(batches(4), switches, strict=True):
+            with catena.using_config("use_static_graph", planned):
+                assert step(x).creator is None and link.h.creator is None
+        return link.lateral.W.grad
+
+    lstm = L.LSTM(4, 3)
+    expected = gradient(copy.deepcopy(lstm), [True] * 4)
+    np.testing.assert_allclose(gradient(lstm, [False, True, False, False]), expected, atol=1e-5)
 
 
 def test_a_method_has_plans_for_each_object_which_die_with_it():
@@ -166,6 +235,9 @@ def test_a_method_has_plans_for_each_object_which_die_with_it():
     four = copy.deepcopy(two)
     four.factor = 4
     assert four.step(x).item() == 4
+    five = copy.copy(three)
+    five.factor = 5
+    assert five.step(x).item() == 5
     alive = weakref.ref(two)
     del two
     gc.collect()

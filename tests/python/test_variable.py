@@ -96,7 +96,9 @@ def test_misaligned_and_swapped_arrays_are_read_rightly():
     records = np.zeros(2, [("tag", "u1"), ("value", "f4")])
     records["value"] = 1, 2
     assert (Variable(records["value"]) * 2).array.tolist() == [2, 4]
-    assert F.square(np.array([1, 2], ">f4")).array.tolist() == [1, 4]
+    swapped = Variable(np.array([1, 2], ">f4"))
+    F.sum(F.square(swapped)).backward()
+    assert swapped.grad.tolist() == [2, 4]
 
 
 def test_read_only_memory_stays_read_only(tmp_path):
@@ -215,8 +217,28 @@ def test_rebinding_a_result_cannot_misfit_the_graph():
     x = Variable(floats(1, 2))
     y = F.exp(x)
     y.array = np.ones(1000, np.float32)
-    F.sum(y).backward()
-    assert x.grad is None and y.grad.shape == (1000,)
+    with pytest.raises(RuntimeError, match="another shape"):
+        F.sum(y).backward()
+
+
+def test_an_array_can_be_taken_out_and_put_back():
+    x = Variable(floats(1))
+    h = x * 3
+    for variable in (x, h):
+        array, variable.array = variable.array, None
+        assert variable.array is None
+        variable.array = array
+    (h * 2).backward()
+    assert x.grad.tolist() == [6]
+
+
+def test_a_result_is_never_its_argument_under_another_name():
+    x = Variable(floats(1, 2))
+    h = x * 3
+    same = h.reshape(h.shape)
+    same.unchain()
+    h.array = floats(8, 9)
+    assert (same * 1).array.tolist() == [3, 6] and h.creator is not None
 
 
 def test_a_changed_value_warns_once_or_raises(monkeypatch):

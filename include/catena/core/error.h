@@ -59,6 +59,10 @@ struct DeviceError : Error {
   using Error::Error;
 };
 
+/// Ranks that are out of step or have ended, or MPI that is missing.
+struct DistributedError : Error {
+  using Error::Error;
+};
 /// A file that cannot be read or written, is damaged, or does not fit its target.
 struct FileError : Error {
   using Error::Error;

@@ -126,6 +126,7 @@ class Optimizer {
  private:
   template <class Options>
   friend class GradientMethod;
+  friend struct OptimizerAccess;
   friend struct SavedState;
 
   /// Ties the plan of a step that uses the settings itself to their present values.

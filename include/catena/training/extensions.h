@@ -34,6 +34,8 @@ class Evaluator {
   void operator()(Progress& progress) const;
 
  private:
+  friend struct EvaluatorAccess;
+
   Iterator* batches_;
   BatchFunction function_;
   EvaluatorOptions options_;

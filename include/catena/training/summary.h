@@ -25,6 +25,8 @@ class Summary {
 
   /// Of what was added since `restart`.
   Observation means() const;
+  /// The total weight behind each of those.
+  Observation weights() const;
   /// The last value of each name, from before `restart` too.
   Observation latest() const;
   /// Starts the means afresh.

@@ -75,22 +75,33 @@ def is_gpu_device(value: object) -> bool:
     return "cupy" in sys.modules and is_installed() and isinstance(value, load().cuda.Device)
 
 
+class _LibraryStream:
+    def __init__(self, index: int) -> None:
+        self._handle = _core.cuda_stream(index)
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self._handle
+
+
 @functools.cache
 def _stream(index: int) -> Any:
-    return load().cuda.ExternalStream(_core.cuda_stream(index), index)
+    cuda = load().cuda
+    with cuda.Device(index):
+        # CuPy 14 has replaced the one way by the other.
+        if hasattr(cuda.Stream, "from_external"):
+            return cuda.Stream.from_external(_LibraryStream(index))
+        return cuda.ExternalStream(_core.cuda_stream(index), index)
 
 
 def join_stream(index: int) -> Any:
-    """Orders CuPy's work on this thread with the library's, and returns CuPy."""
-    cupy, ours = load(), _stream(index)
-    current = cupy.cuda.get_current_stream(index)
-    if current.ptr != ours.ptr:
+    """Moves CuPy from the default stream to the library's, on this thread, and returns CuPy.
+
+    The two take turns anyway, but at a cost. A stream of the user's own is the user's to order.
+    """
+    cupy = load()
+    if cupy.cuda.get_current_stream(index).ptr == 0:
         with cupy.cuda.Device(index):
-            ours.wait_event(current.record())
-            if current.ptr == 0:
-                ours.use()
-            else:
-                current.wait_event(ours.record())
+            _stream(index).use()
     return cupy
 
 
@@ -115,7 +126,7 @@ def export_gpu_array(memory: object, index: int) -> Any:
 
 
 def describe_gpu_array(value: Any) -> Any:
-    """Our own memory, a DLPack capsule, False for a foreign dtype, or None for no array."""
+    """Our own memory, the layout of any other, False for a foreign dtype, or None."""
     if not is_gpu_array(value):
         return None
     index = value.device.id
@@ -124,8 +135,8 @@ def describe_gpu_array(value: Any) -> Any:
         return known[0]
     if value.dtype.char not in _LIBRARY_DTYPES or value.ndim > 8:
         return False
-    with value.device:
-        return value.__dlpack__(stream=-1)
+    strides = [stride // value.itemsize for stride in value.strides]
+    return value.data.ptr, value.shape, value.dtype, strides, index
 
 
 def to_host(array: Any) -> Any:

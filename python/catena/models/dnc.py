@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from catena import _core, backend
 from catena._core import ops
 from catena.configuration import get_dtype, using_config
+from catena.initializer import Initializer
+from catena.initializers import LeCunNormal
 from catena.link import Chain
 from catena.variable import Parameter, Variable
 
@@ -60,6 +62,23 @@ class DNCTrace(NamedTuple):
     read_modes: NdArray
 
 
+class _Redraw(Initializer):
+    """New values for one parameter of a DNC, as `copy("init")` asks for."""
+
+    def __init__(self, out_size: int, options: dict[str, Any], position: int) -> None:
+        super().__init__(get_dtype())
+        self._out_size, self._options, self._position = out_size, options, position
+
+    def __call__(self, array: NdArray) -> None:
+        model = _core.DNC(None, self._out_size, self._options)
+        params = tuple(Parameter() for _ in model.names())
+        model.bind(params)
+        if params[self._position].is_initialized:
+            backend.copyto(array, params[self._position].array)
+        else:
+            LeCunNormal()(array)
+
+
 # The library's model for each link, by its id. A copy of the link gets one of its own.
 _models: dict[int, tuple[_core.DNC, list[list[str]]]] = {}
 
@@ -109,14 +128,14 @@ class DNC(Chain):
             bidirectional=bidirectional,
         )
         self._dtype = get_dtype()
-        for *folders, name in self._model()[1]:
+        for position, (*folders, name) in enumerate(self._model()[1]):
             owner: Chain = self
             for folder in folders:
                 if not hasattr(owner, folder):
                     owner.add_link(folder, Chain())
                 owner = getattr(owner, folder)
             with owner.init_scope():
-                setattr(owner, name, Parameter())
+                setattr(owner, name, Parameter(_Redraw(out_size, self.options, position)))
         self._bound()
 
     def _model(self) -> tuple[_core.DNC, list[list[str]]]:
@@ -137,6 +156,9 @@ class DNC(Chain):
                 member = getattr(member, name)
             params.append(member)
         model.bind(tuple(params))
+        for param in params:
+            if param._twins and param.is_initialized:
+                param._serve_twins()
         return model
 
     def _run(

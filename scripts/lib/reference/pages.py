@@ -84,8 +84,9 @@ def page(name: str, headers: dict[Path, list[Entry]]) -> Iterator[str]:
 def index(folders: dict[str, dict[Path, list[Entry]]]) -> Iterator[str]:
     yield "# API reference"
     yield (
-        "All names are in the namespace `catena`. `<catena/training.h>` includes every header, and"
-        "\n`<catena/catena.h>` all but those of `data` and `training`, and `snapshot.h`."
+        "All names are in the namespace `catena`. `<catena/distributed.h>` includes every header,"
+        "\n`<catena/training.h>` all but those of `distributed`, and `<catena/catena.h>` leaves out"
+        "\n`data`, `training` and `snapshot.h` too."
     )
     for name, headers in folders.items():
         rows = ["| Header | Names |", "| --- | --- |"]

@@ -34,7 +34,8 @@ CUcontext primary_context(CUdevice handle) {
 CUstream new_stream(CUcontext context) {
   const ContextScope scope(context);
   CUstream stream = nullptr;
-  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream");
+  // It takes turns with the default stream, on which CuPy and most other code start.
+  check(driver().cuStreamCreate(&stream, CU_STREAM_DEFAULT), "make a stream");
   return stream;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backends/cuda/graph.h"
+#include "backends/cuda/group.h"
 #include "backends/cuda/primitives.h"
 
 namespace catena::cuda {
@@ -64,6 +65,12 @@ class CudaAccelerator final : public Accelerator {
   std::unique_ptr<LaunchGraph> capture(const std::function<void()>& launches) override {
     const Turn turn(gpu_);
     return capture_graph(gpu_, launches);
+  }
+
+  std::string new_group_key() override { return cuda::new_group_key(); }
+
+  std::unique_ptr<DeviceGroup> join_group(const std::string& key, int rank, int size) override {
+    return cuda::join_group(gpu_, key, rank, size);
   }
 
   std::string name() const override {

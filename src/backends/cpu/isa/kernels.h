@@ -25,6 +25,9 @@ void run(const primitive::Transfer& transfer, const Launch& work);
 void run(const primitive::Factorize& factorize, const Launch& work);
 void run(const primitive::SolveTriangular& triangle, const Launch& work);
 void run(const primitive::Fourier& fourier, const Launch& work);
+inline void run(const primitive::Exchange& exchange, const Launch& work) {
+  exchange.run(work, exchange.detail);
+}
 void run(const primitive::SparseProduct& product, const Launch& work);
 void run(const primitive::Softmax& softmax, const Launch& work);
 void run(const primitive::LayerNorm& norm, const Launch& work);

@@ -1,0 +1,106 @@
+#include "training/team.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <numeric>
+
+#include "io/snapshot_file.h"
+#include "training/console.h"
+#include "training/log_format.h"
+#include "training/snapshot_files.h"
+
+namespace catena {
+
+std::string sums_as_text(const Summary& summary) {
+  return to_json_lines(std::vector<LogEntry>{{{}, summary.means()}, {{}, summary.weights()}});
+}
+
+Observation joint_means(const std::vector<std::string>& texts) {
+  Summary all;
+  for (const std::string& text : texts) {
+    const std::vector<LogEntry> parts = parse_log("Summary", text);
+    for (const auto& [name, mean] : parts.at(0).values)
+      all.add(name, mean, parts.at(1).values.at(name));
+  }
+  return all.means();
+}
+
+template <class T>
+std::vector<T> Team::share(const char* purpose, const T& own) const {
+  std::vector<T> all;
+  for (const std::string& bytes :
+       ranks_->share(purpose, {reinterpret_cast<const char*>(&own), sizeof own})) {
+    std::memcpy(&all.emplace_back(), bytes.data(), sizeof own);
+  }
+  return all;
+}
+
+std::int64_t Team::total(const char* purpose, std::int64_t own) const {
+  const std::vector<std::int64_t> all = share(purpose, own);
+  return std::reduce(all.begin(), all.end());
+}
+
+Observation Team::means(const Summary& reported) const {
+  return joint_means(ranks_->share("Trainer, joining the reports", sums_as_text(reported)));
+}
+
+bool Team::agree_on(Position& now) const {
+  struct Standing {
+    Position at;
+    bool is_interrupted;
+  };
+  bool any = false;
+  for (const auto& [at, is_interrupted] :
+       share("Trainer, ending an iteration", Standing{now, Interruption::requested()})) {
+    now.elapsed_time = std::max(now.elapsed_time, at.elapsed_time);
+    now.epoch = std::min(now.epoch, at.epoch);
+    any |= is_interrupted;
+  }
+  // Then every rank ends as the one that had the signal does.
+  if (any && !Interruption::requested()) std::raise(SIGTERM);
+  return any;
+}
+
+std::optional<std::string> Team::resume(const Snapshot& state, const std::string& folder) const {
+  constexpr const char* kPurpose = "Trainer::resume";
+  const SavedIterations saved = saved_iterations(folder);
+  if (rank() == 0) {
+    RankCount count{size()};
+    Snapshots(Snapshot().add("trainer", count), folder).resume();
+  }
+  bool has_met_damage = false;
+  for (std::int64_t newest = INT64_MAX;;) {
+    const auto found = saved.lower_bound(newest);
+    const auto [least, most] =
+        std::ranges::minmax(share(kPurpose, found != saved.end() ? *found : -1));
+    if (least < 0) break;
+    newest = least;
+    if (least != most) continue;
+    const std::string path = snapshot_path(folder, newest--);
+    bool is_damaged = false;
+    try {
+      state.load(path);
+    } catch (const io::DamagedSnapshot& error) {
+      console::warn(std::string(error.what()) + "; trying the snapshot before it");
+      is_damaged = true;
+    }
+    if (total(kPurpose, is_damaged ? 1 : 0) == 0) return path;
+    has_met_damage = true;
+  }
+  if (has_met_damage || total(kPurpose, saved.size() > 1 ? 1 : 0) != 0) {
+    fail<FileError>(kPurpose, "{} has no snapshot that is good on all {} ranks", folder, size());
+  }
+  // The run may have been killed during its first snapshot.
+  return {};
+}
+
+std::string Team::save(const Snapshot& state, const std::string& folder, std::int64_t iteration,
+                       std::int64_t keep) const {
+  std::string path = Snapshots(state, folder, INT64_MAX).save(iteration);
+  ranks_->share("Trainer, taking a snapshot", {});
+  remove_old_snapshots(folder, iteration, keep);
+  return path;
+}
+
+}  // namespace catena
