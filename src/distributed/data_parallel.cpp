@@ -64,6 +64,9 @@ Variable weigh(const Communicator& comm, const Variable& loss, std::int64_t exam
 Dataset shard(const Dataset& dataset, const Communicator& comm, const ShardOptions& options) {
   const std::int64_t total = dataset.size();
   World::get().meet(Lane::program, fmt::format("shard of {} examples", total));
+  if (!options.equal_sizes && total < comm.size()) {
+    fail<ValueError>("shard", "{} examples are too few for {} ranks", total, comm.size());
+  }
   const std::int64_t end =
       options.equal_sizes ? (total + comm.size() - 1) / comm.size() * comm.size() : total;
   std::vector<std::int64_t> indices;

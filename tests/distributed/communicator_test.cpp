@@ -76,7 +76,7 @@ TEST_F(RanksExchange, BadArgumentsAreRefused) {
   EXPECT_REFUSED(comm.recv(-1), ValueError, "recv", "no rank -1");
   EXPECT_REFUSED(comm.scatter({}, rank), ValueError, "scatter", "0 arrays");
   auto step = static_graph([&](const Array& x) { return comm.broadcast(x); });
-  EXPECT_REFUSED(step(ones({1})), GraphError, "static_graph", "broadcast", "allreduce");
+  EXPECT_REFUSED(step(ones({1})), RecordingError, "broadcast", "static_graph", "allreduce");
 }
 
 TEST_F(RanksExchange, CallsThatDifferAreNamedOnEveryRank) {

@@ -125,7 +125,10 @@ TEST_F(RanksTrain, DifferentModelsAreRefusedAtTheStart) {
 }
 
 TEST_F(RanksTrain, ShardsCoverTheDataAndEvaluationCountsEachExampleOnce) {
-  for (const std::int64_t total : {1, 3, 11, 12}) {
+  EXPECT_EQ(distributed::shard(TupleDataset({ones({1})}), comm).size(), 1);
+  EXPECT_REFUSED(distributed::shard(TupleDataset({ones({last})}), comm, {.equal_sizes = false}),
+                 ValueError, "shard", "too few");
+  for (const std::int64_t total : {4, 5, 11, 12}) {
     const TupleDataset data({arange(total).astype(float32)});
     EXPECT_EQ(distributed::shard(data, comm).size(), (total + last) / size);
     SerialIterator batches(distributed::shard(data, comm, {.equal_sizes = false}), 2,

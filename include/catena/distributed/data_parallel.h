@@ -42,7 +42,7 @@ struct ShardOptions {
 };
 
 /// This rank's examples: number `rank`, `rank + size` and so on. Throws DistributedError unless the
-/// data set has one size on all ranks.
+/// data set has one size on all ranks, and ValueError if some would get no example.
 Dataset shard(const Dataset& dataset, const Communicator& comm, const ShardOptions& options = {});
 
 /// An Evaluator whose means are over the batches of all ranks. Give it shards without
