@@ -31,19 +31,20 @@ _MOST_OUTLINES = 4096
 
 
 def _take_apart(value: Any, arrays: list[Any]) -> Outline:
+    kind: Any = type(value)
     if isinstance(value, Variable | numpy.generic) or backend.is_array(value):
         arrays.append(value)
         return _ARRAY
     if isinstance(value, _PLAIN):
         # NaN equals nothing, and 0.0 equals -0.0.
-        return type(value), value.hex() if isinstance(value, float) else value
+        return kind, value.hex() if isinstance(value, float) else value
     if isinstance(value, list | tuple):
-        return type(value), tuple([_take_apart(item, arrays) for item in value])
-    if type(value) is dict:
+        return kind, tuple([_take_apart(item, arrays) for item in value])
+    if kind is dict:
         return dict, tuple([(key, _take_apart(item, arrays)) for key, item in value.items()])
     raise RecordingError(
         "static_graph: a step takes and returns variables, arrays, numbers, strings, and tuples, "
-        f"lists and dicts of them, but not a {type(value).__name__}. Let the step capture it"
+        f"lists and dicts of them, but not a {kind.__name__}. Let the step capture it"
     )
 
 
@@ -224,6 +225,7 @@ class StaticGraph:
             number, endings = self._outlines[outline]
             body = functools.partial(self._record, outline, endings)
             self._carried.take()
+            results: Sequence[Variable]
             if catena.config.use_static_graph:
                 results, (ending,) = self._plans.run(body, arrays, (number,))
             else:
@@ -278,7 +280,14 @@ class StaticGraph:
 
 _graphs: weakref.WeakSet[StaticGraph] = weakref.WeakSet()
 _abandoned: list[_core.Plans] = []
-os.register_at_fork(after_in_child=lambda: [graph._recover_from_fork() for graph in _graphs])
+
+
+def _recover_all_from_fork() -> None:
+    for graph in _graphs:
+        graph._recover_from_fork()
+
+
+os.register_at_fork(after_in_child=_recover_all_from_fork)
 
 
 def _catching_reports(observation: dict[str, Any]) -> Any:

@@ -98,7 +98,7 @@ def test_a_frozen_parameter_can_be_thawed():
             (self.w * x).backward()
 
     link = Scale()
-    link.add_param("w", (), np.float64, 1)
+    link.add_param("w", initializer=np.array(1.0))
     step = catena.static_graph(link.step)
     link.w.requires_grad = False
     step(np.array(2.0))
@@ -160,7 +160,7 @@ def test_reports_come_at_each_call():
 class Weigher(catena.Link):
     def __init__(self):
         super().__init__()
-        self.add_param("w", (), np.float64, 2)
+        self.add_param("w", initializer=np.array(2.0))
 
     @catena.static_graph
     def forward(self, x):

@@ -217,11 +217,13 @@ class UpdateRule:
             master = _core.run_once(lambda: gradients.widened(param))
         elif master._device_index != index:
             master = _core.run_once(lambda: ops.transfer(self._master, index))
+        # Inside a plan a constant cannot hold a gradient.
+        master.requires_grad = True
         self._master = master
         # Where something else has written to the parameter, its new value counts.
-        current = gradients.widened(param)
-        change = current - gradients.widened(ops.cast(master, param.dtype))
-        ops.assign(master, ops.where(ops.cast(change, numpy.bool_), current, master))
+        current, exact = gradients.widened(param), ops.detach(master)
+        change = current - gradients.widened(ops.cast(exact, param.dtype))
+        ops.assign(master, ops.where(ops.cast(change, numpy.bool_), current, exact))
         return master
 
     def _describe(self) -> Hashable:
