@@ -17,7 +17,7 @@ Gradients = Sequence[Variable | None]
 
 def _require_list(name: str, values: object, like: Sequence[Any] | None = None) -> None:
     if not isinstance(values, list | tuple):
-        raise TypeError(f"{name} must be a tuple or a list, not {type(values)}.")
+        raise TypeError(f"{name} is a {type(values).__name__}: pass a list or a tuple")
     if like is not None and len(values) != len(like):
         raise ValueError(f"{name} must have {len(like)} items, but has {len(values)}.")
 

@@ -51,7 +51,7 @@ class VariableNode:
 
     def get_variable_or_none(self) -> Variable | None:
         """Its variable, unless that is gone."""
-        known = self._variable and self._variable()
+        known = self._variable() if self._variable else None
         return self._place.variable() if known is None and self._place else known
 
     def get_variable(self) -> Variable:

@@ -113,7 +113,7 @@ class CpuDevice(Device):
             return _cupy.to_host(array)
         if isinstance(array, numpy.generic | int | float):
             return numpy.asarray(array)
-        raise TypeError(f"Array cannot be converted into an numpy.ndarray\nActual: {type(array)}")
+        raise TypeError(f"only an array can go to the CPU, not a {type(array).__name__}")
 
     def __repr__(self) -> str:
         return "<CpuDevice (numpy)>"
@@ -153,7 +153,7 @@ class GpuDevice(Device):
 
     def send_array(self, array: NdArray) -> NdArray:
         if not (is_array(array) or isinstance(array, numpy.generic | int | float)):
-            raise TypeError(f"The array sent to gpu must be an array.\nActual: {type(array)}")
+            raise TypeError(f"only an array can go to a GPU, not a {type(array).__name__}")
         if is_gpu_array(array) and array.device.id != self._index:
             return _core.ops.transfer(array, self._index).array
         with self.create_context():
@@ -183,7 +183,7 @@ class ChainerxDevice(Device):
         raise UnavailableError("ChainerX")
 
 
-CPU = CpuDevice()
+CPU: CpuDevice = CpuDevice()
 
 
 def device_at(index: int) -> Device:

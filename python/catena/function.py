@@ -91,7 +91,7 @@ class _NoSecondOrder(FunctionNode):
         return inputs[:1]
 
     def backward(self, target_input_indexes: Any, grad_outputs: Any) -> Any:
-        raise RuntimeError(f'cannot twice-differentiate an old style Function "{self._name}"')
+        raise RuntimeError(f"cannot go backward twice through {self._name}: make it a FunctionNode")
 
 
 class Function:

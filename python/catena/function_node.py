@@ -140,10 +140,7 @@ class FunctionNode:
         arrays = tuple([variable.array for variable in variables])
         if not backend.is_arrays_compatible(arrays):
             kinds = ", ".join(str(type(array)) for array in arrays)
-            raise TypeError(
-                f"incompatible array types are mixed in the forward input ({self.label}).\n"
-                f"Actual: {kinds}"
-            )
+            raise TypeError(f"the inputs of {self.label} are arrays of different kinds: {kinds}")
         is_debug = config.debug
         if is_debug:
             self.stack = traceback.extract_stack()
@@ -183,13 +180,12 @@ class FunctionNode:
         ):
             kinds = ", ".join(str(type(y)) for y in arrays)
             raise TypeError(
-                f"forward output must be a tuple of arrays of one kind ({self.label}).\n"
-                f"Actual: {kinds}"
+                f"{self.label}: forward must return a tuple of arrays of one kind, not {kinds}"
             )
         if is_debug and any(
             y is not None and y.dtype.kind == "f" and (y != y).any() for y in arrays
         ):
-            raise catena.errors.NanError(f"NaN is detected on forward computation of {self.label}")
+            raise catena.errors.NanError(f"a NaN came out of the forward pass of {self.label}")
         return arrays
 
     def _record(

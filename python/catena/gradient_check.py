@@ -301,7 +301,7 @@ def _checked_inputs(arrays: Sequence[Any], no_grads: Sequence[bool] | None) -> l
 def _output_gradients(outputs: Sequence[Any], y_grad: Any) -> tuple[NdArray | None, ...]:
     for y in outputs:
         if not (y is None or isinstance(y, Variable)):
-            raise TypeError(f"each output must be a Variable, not {type(y)}")
+            raise TypeError(f"the function must return variables, but gave a {type(y).__name__}")
     if y_grad is not None:
         _require_matching(outputs, _as_tuple(y_grad), compares_dtypes=True)
         return _as_tuple(y_grad)

@@ -64,7 +64,7 @@ class Reporter:
             entry = self._observers.get(id(observer))
             if entry is None:
                 kind = type(observer).__name__
-                raise KeyError(f"Given observer is not registered to the reporter: a {kind}")
+                raise KeyError(f"this {kind} is not registered: pass it to `add_observer` first")
             prefix = entry[0]
         observation, detaches = self.observation, not config.keep_graph_on_report
         for key, value in values.items():

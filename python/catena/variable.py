@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import warnings
 import weakref
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeGuard
 
 import numpy
 
@@ -47,7 +47,7 @@ class Variable(_core.VariableBase):
         **removed: Any,
     ) -> None:
         if "volatile" in removed:
-            raise ValueError("volatile argument is not supported anymore. Use no_backprop_mode")
+            raise ValueError("`volatile` is gone: compute inside `no_backprop_mode()` instead")
         if removed:
             raise TypeError(f"Variable() got unexpected keyword argument(s) {', '.join(removed)}")
         # Such data has its channels last, and a variable has them on axis 1.
@@ -127,7 +127,7 @@ class Variable(_core.VariableBase):
         def moments(array: NdArray | None) -> str:
             if array is None:
                 return "None"
-            if array is self.grad and not array.any():
+            if not array.any() and array is self.grad:
                 return "0"
             return f"mean={float(array.mean()):.8f}, std={float(array.std()):.8f}"
 
@@ -183,15 +183,10 @@ class Variable(_core.VariableBase):
     @grad_var.setter
     def grad_var(self, grad: Variable | None) -> None:
         if grad is not None and self._has_array and grad._has_array:
-            if grad.device != self.device:
-                kinds = f"{grad.device} != {self.device}"
-                raise TypeError(f"Type of data and grad mismatch\ngrad: {kinds}")
-            if grad.dtype != self.dtype:
-                kinds = f"{grad.dtype} != data: {self.dtype}"
-                raise TypeError(f"Dtype of data and grad mismatch\ngrad: {kinds}")
-            if grad.shape != self.shape:
-                kinds = f"{grad.shape} != data: {self.shape}"
-                raise ValueError(f"Shape of data and grad mismatch\ngrad: {kinds}")
+            for trait, error in ("device", TypeError), ("dtype", TypeError), ("shape", ValueError):
+                given, own = getattr(grad, trait), getattr(self, trait)
+                if given != own:
+                    raise error(f"the gradient has the {trait} {given}, but its variable {own}")
         if grad is None:
             self._loss_scale = None
         self._grad_var = grad
@@ -444,7 +439,7 @@ class Parameter(Variable):
         if self._has_array:
             return super().dtype
         if getattr(self.initializer, "dtype", None) is None:
-            raise RuntimeError("Dtype of the parameter is not determined yet.")
+            raise RuntimeError("this parameter has no dtype until it is initialized")
         return configuration.get_dtype(self.initializer.dtype)
 
     @property
@@ -516,5 +511,5 @@ class Parameter(Variable):
         return twin
 
 
-def _is_waiting(twin: Parameter | None) -> bool:
+def _is_waiting(twin: Parameter | None) -> TypeGuard[Parameter]:
     return twin is not None and not twin._has_array

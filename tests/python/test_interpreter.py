@@ -92,7 +92,9 @@ def test_threads_may_rebind_and_cut_what_others_compute_with(run):
     assert printed(done) == "done"
 
 
-@pytest.mark.parametrize("work", ["(x * x)[0].backward()", "F.dropout(x[:2])", "Same()(x)[0].backward()"])
+@pytest.mark.parametrize(
+    "work", ["(x * x)[0].backward()", "F.dropout(x[:2])", "Same()(x)[0].backward()"]
+)
 def test_the_process_ends_while_a_daemon_thread_computes(run, work):
     done = run(f"""
         import threading, time, numpy as np, catena, catena.functions as F

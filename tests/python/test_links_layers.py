@@ -114,7 +114,7 @@ def test_elementwise_layers():
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: L.Convolution2D(3, 4, 3, groups=2), ValueError, "number of groups"),
+        (lambda: L.Convolution2D(3, 4, 3, groups=2), ValueError, "into 2 groups"),
         (lambda: L.Convolution2D(3, 4, (1, 2, 3)), ValueError, "each image axis"),
         (lambda: L.Convolution2D(3, 4, 3, deterministic=True), ValueError, "cudnn_deterministic"),
         (lambda: L.Convolution2D(3, 4, 3, strides=2), TypeError, "'strides'"),

@@ -190,7 +190,7 @@ def test_tempdir_is_removed_after_an_error(tmp_path):
 def test_warnings_obey_their_switches(monkeypatch):
     with pytest.warns(FutureWarning, match="f is experimental"):
         utils.experimental("f")
-    with catena.using_config("warn_nondeterministic", True), pytest.warns(match="Source: f"):
+    with catena.using_config("warn_nondeterministic", True), pytest.warns(match="f is non-det"):
         utils.nondeterministic("f")
     monkeypatch.setattr(catena, "disable_experimental_feature_warning", True)
     utils.experimental("f")

@@ -132,9 +132,9 @@ def test_a_gradient_must_fit():
     x = Variable(floats(1, 2))
     x.grad = given_grad = floats(5, 6)
     assert x.grad is given_grad
-    with pytest.raises(TypeError, match="Dtype"):
+    with pytest.raises(TypeError, match="dtype"):
         x.grad = np.ones(2)
-    with pytest.raises(ValueError, match="Shape"):
+    with pytest.raises(ValueError, match="shape"):
         x.grad = floats(1)
     with pytest.raises(InvalidType, match="gradient to start from"):
         (x * 2).backward()

@@ -63,7 +63,7 @@ def is_installed() -> bool:
 
 def load() -> Any:
     if not is_installed():
-        raise DeviceError(f"CUDA environment is not correctly set up: it needs CuPy ({_import()})")
+        raise DeviceError(f"the GPU needs CuPy, which cannot be imported ({_import()})")
     return _import()
 
 

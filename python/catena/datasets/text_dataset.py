@@ -47,7 +47,7 @@ class TextDataset(DatasetMixin):
     ) -> None:
         paths = [paths] if isinstance(paths, str | os.PathLike) else paths
         if not paths:
-            raise ValueError("at least one text file must be given")
+            raise ValueError("`paths` names no file")
         options = dict(encoding=encoding, errors=errors, newline=newline)
         columns = [_for_each_file(name, option, len(paths)) for name, option in options.items()]
         self._files = [SharedFile(open_text, *row) for row in zip(paths, *columns, strict=True)]

@@ -65,7 +65,7 @@ class _Filters(Link):
         if groups < 1 or in_channels % groups or outputs % groups:
             raise ShapeError(
                 f"{type(self).__name__}: {in_channels} input and {outputs} output channels "
-                f"must both be divisible by the number of groups, {groups}"
+                f"are not both divisible into {groups} groups"
             )
         whole, shared = (in_channels, outputs) if self._is_transposed else (outputs, in_channels)
         self.W.initialize((whole, shared // groups, *per_axis(self.ksize, self._ndim)))

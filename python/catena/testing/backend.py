@@ -98,7 +98,7 @@ def inject_backend_tests(
     if isinstance(method_names, str):
         raise TypeError("method_names must be None or a list of names")
     if not isinstance(params, list | tuple):
-        raise TypeError("params must be a list of dicts")
+        raise TypeError("inject_backend_tests takes a list with one dict for each back end")
 
     def describe(base: type) -> Iterator[tuple[str, dict[str, Any]]]:
         tests = [name for name in dir(base) if name.startswith("test_")]

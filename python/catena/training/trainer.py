@@ -102,7 +102,7 @@ class Trainer:
 
     def _free_name(self, wanted: str) -> str:
         if wanted == "training":
-            raise ValueError('the name "training" is prohibited as an extension name')
+            raise ValueError('an extension cannot be named "training", which is reserved')
         name, repeats = wanted, 0
         while name in self._extensions:
             repeats += 1
@@ -189,4 +189,4 @@ def _name_of(extension: Any) -> str:
     for attribute in ("name", "default_name", "__name__"):
         if (name := getattr(extension, attribute, None)) is not None:
             return name
-    raise TypeError(f"name is not given for the extension {extension!r}")
+    raise TypeError(f"the extension {extension!r} has no name: pass `name`")

@@ -9,12 +9,12 @@ from catena.configuration import config
 def experimental(api_name: str) -> None:
     """Gives a `FutureWarning`, unless `catena.disable_experimental_feature_warning` is set."""
     if not catena.disable_experimental_feature_warning:
-        message = f"{api_name} is experimental. The interface can change in the future."
+        message = f"{api_name} is experimental. Expect it to change."
         warnings.warn(message, FutureWarning, stacklevel=2)
 
 
 def nondeterministic(f_name: str) -> None:
     """Warns that results may differ between runs, if `config.warn_nondeterministic` is set."""
     if config.warn_nondeterministic:
-        message = f"Potentially non-deterministic code is being executed. Source: {f_name}"
+        message = f"{f_name} is non-deterministic: its results may differ between runs"
         warnings.warn(message, stacklevel=2)

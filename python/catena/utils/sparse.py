@@ -33,7 +33,7 @@ class CooMatrix:
         if len(shape) != 2 or min(shape) < 1:
             raise ValueError(f"shape must be two positive lengths, not {shape}")
         if order not in (None, "C", "F", "other"):
-            raise ValueError(f"order must be 'C', 'F', 'other' or None, not {order!r}")
+            raise ValueError(f"unknown order {order!r}: choose from 'C', 'F' and 'other'")
         is_variable = isinstance(data, Variable)
         self.data = data if is_variable else Variable(data, requires_grad=requires_grad)
         self.row, self.col, self.shape = row, col, shape

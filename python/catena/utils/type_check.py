@@ -179,7 +179,7 @@ def expect_broadcast_shapes(*shape_types: Any) -> None:
         numpy.broadcast_shapes(*shapes)
     except ValueError:
         lines = [f"{term} = {shape}" for term, shape in zip(shape_types, shapes, strict=True)]
-        message = "\n".join(["cannot broadcast inputs of the following shapes:", *lines])
+        message = "\n".join(["these shapes do not broadcast together:", *lines])
         raise InvalidType("", "", message) from None
 
 

@@ -33,7 +33,7 @@ class Classifier(Chain):
         label_key: int | str = -1,
     ) -> None:
         if not isinstance(label_key, int | str):
-            raise TypeError(f"label_key must be int or str, but is {type(label_key)}")
+            raise TypeError(f"label_key must be int or str, not {type(label_key).__name__}")
         super().__init__()
         self.lossfun, self.accfun, self.label_key = lossfun, accfun, label_key
         with self.init_scope():

@@ -114,7 +114,7 @@ def snapshot(
     `num_retain`) deletes all but that many files, and `autoload` starts from the latest.
     """
     if savefun is not None and writer is not None:
-        raise TypeError("savefun and writer arguments cannot be specified together.")
+        raise TypeError("a writer has its own `savefun`, so pass only one of the two")
     n_retains = n_retains if num_retain is None else num_retain
     if (autoload or n_retains > 0) and (callable(filename) or "{" in os.path.dirname(filename)):
         raise ValueError("autoload and n_retains need a format string as filename, in one folder")

@@ -21,7 +21,7 @@ class _ProgressTrigger:
 
     def __init__(self, unit: str) -> None:
         if unit not in ("epoch", "iteration"):
-            raise ValueError(f"Trigger unit must be either 'epoch' or 'iteration', not {unit!r}")
+            raise ValueError(f"a trigger's unit is 'epoch' or 'iteration', not {unit!r}")
         self.unit = unit
         self._seen_iteration, self._seen_epochs = 0, 0.0
 

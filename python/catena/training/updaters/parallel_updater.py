@@ -36,7 +36,7 @@ class ParallelUpdater(StandardUpdater):
     ) -> None:
         names = devices if models is None else models
         if names is None:
-            raise ValueError("either models or devices must be specified")
+            raise ValueError("ParallelUpdater needs `models` or `devices`")
         if "main" not in names:
             raise KeyError(f"'{'devices' if models is None else 'models'}' must have a 'main' key")
         super().__init__(
