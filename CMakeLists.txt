@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(catena VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A define-by-run deep learning framework in C++20")
 
-option(CATENA_ONEDNN "Use oneDNN for large products and convolutions" ON)
+option(CATENA_ONEDNN "Use oneDNN for convolutions" ON)
 option(CATENA_CUDA "Build the CUDA module, if the toolkit and cuDNN are there" ON)
 option(CATENA_MPI "Build the MPI module, if Open MPI is there" ON)
 option(CATENA_OPENMP "Run large operations on several threads" ON)

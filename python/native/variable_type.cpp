@@ -125,6 +125,13 @@ nb::object grad_var_of(VariableObject& self) {
   return self.grad != nullptr ? nb::borrow(self.grad) : nb::none();
 }
 
+/// The variables without a cell that got a gradient in each step that is being recorded.
+std::unordered_map<const StepRecording*, std::vector<nb::object>>& holders_of_step_gradients() {
+  static auto* const holders =
+      new std::unordered_map<const StepRecording*, std::vector<nb::object>>;
+  return *holders;
+}
+
 void set_grad_var(VariableObject& self, nb::handle object) {
   if (object.is_none()) {
     // static_graph must hear of it in its first run too.
@@ -137,6 +144,9 @@ void set_grad_var(VariableObject& self, nb::handle object) {
     cell_of(grad);
     if (!grad.value.defined()) fail<ValueError>("grad_var", "the gradient has no array of floats");
     self.value.set_grad(pinned(grad));
+  } else if (this_thread.step != nullptr) {
+    holders_of_step_gradients()[this_thread.step].push_back(nb::borrow(&self.ob_base));
+    return replace(self.grad, nb::borrow(object));
   }
   replace(self.grad, this_thread.step == nullptr ? nb::borrow(object) : nb::object());
 }
@@ -352,6 +362,12 @@ nb::object export_result(Variable value, bool wants_grad) {
   const Cell* cell = VariableAccess::cell(value);
   const bool is_argument = cell != nullptr && &value.array() != &cell->array;
   return export_variable(is_argument ? identity(value) : std::move(value), wants_grad);
+}
+
+StepGradients::~StepGradients() {
+  const auto found = holders_of_step_gradients().extract(this_thread.step);
+  if (found.empty()) return;
+  for (const nb::object& holder : found.mapped()) replace(self_of(holder.ptr()).grad, {});
 }
 
 Cell* cell_of(VariableObject& variable) {

@@ -38,6 +38,15 @@ nb::object export_result(Variable value, bool wants_grad);
 /// The variable's place in the graph, made now if it wants a gradient and has none.
 Cell* cell_of(VariableObject& variable);
 
+/// For one run of a step's function. A frozen variable keeps a gradient that it gets there only so
+/// long, since no replay would renew it.
+struct StepGradients {
+  StepGradients() = default;
+  StepGradients(const StepGradients&) = delete;
+  StepGradients& operator=(const StepGradients&) = delete;
+  ~StepGradients();
+};
+
 /// A handle with an array of its own, which another thread cannot rebind while a function runs.
 Variable pinned(VariableObject& variable);
 

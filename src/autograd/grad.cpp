@@ -75,7 +75,7 @@ void Variable::backward(const BackwardOptions& options) const {
   if (!seed.defined()) {
     if (size() != 1) {
       fail<ShapeError>("backward",
-                       "an output of shape {} needs a gradient to start from: call set_grad, or "
+                       "an output of shape {} needs a gradient to start from: set its grad, or "
                        "reduce it to one element",
                        shape());
     }

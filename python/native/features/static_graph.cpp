@@ -60,6 +60,7 @@ class Plans {
 
   Leaves record(const Variables& arrays, const Words& words) const {
     const Locked locked;
+    const StepGradients of_frozen_variables;
     const nb::object returned = body_(to_python(arrays), to_python(words));
     Reader reader("static_graph");
     return {reader.read<Variables>(returned[0]), reader.read<Words>(returned[1])};
