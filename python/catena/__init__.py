@@ -50,6 +50,7 @@ if TYPE_CHECKING:
         dataset,
         datasets,
         device_resident,
+        distributed,
         distribution,
         distributions,
         exporters,
@@ -112,7 +113,7 @@ disable_experimental_feature_warning = False
 __getattr__, __dir__ = lazy_members(
     __name__,
     submodules="""
-        backends computational_graph cuda dataset datasets device_resident distribution
+        backends computational_graph cuda dataset datasets device_resident distributed distribution
         distributions exporters function_hooks functions gradient_check graph_optimizations
         initializer initializers iterators link link_hook link_hooks links memory_layouts models
         optimizer optimizer_hooks optimizers reporter sequential serializer serializers testing

@@ -1,7 +1,8 @@
 """Usage: python -m catena SCRIPT [ARG...]
        python -m catena -m MODULE [ARG...]
 
-Runs a Chainer program on Catena: `import chainer` gives `catena`, in its child processes too.
+Runs a Chainer program on Catena: `import chainer` gives `catena`, and `import chainermn` gives
+`catena.distributed`, in its child processes too.
 """
 
 import os
