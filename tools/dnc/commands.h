@@ -1,5 +1,7 @@
 #pragma once
 
+#include <catena/distributed.h>
+
 #include <nlohmann/json_fwd.hpp>
 
 #include "data.h"
@@ -11,6 +13,7 @@ struct TrainOptions {
   Settings settings;
   DataOptions data;
   std::int64_t updates = 3000;
+  /// Of each rank.
   std::int64_t batch = 16;
   double rate = 5e-3;
   double clip = 0.5;
@@ -19,6 +22,8 @@ struct TrainOptions {
   std::int64_t validate_every = 0;
   std::string out = "result";
   bool resume = false;
+  bool downpour = false;
+  std::int64_t max_staleness = distributed::DownpourOptions().max_staleness;
 };
 
 void train(TrainOptions options);

@@ -31,16 +31,12 @@ void require_due(const std::string& name, const char* part, std::span<const Epis
                    part);
 }
 
-}  // namespace
-
-void add_split(Data& data, Settings& settings, const std::string& name, Episodes episodes,
-               std::optional<Episodes> test) {
+void hold_out(Data& data, const std::string& name, Episodes episodes,
+              std::optional<Episodes> test) {
   const std::int64_t tenth = std::max<std::int64_t>(std::ssize(episodes) / 10, 1);
   if (std::ssize(episodes) <= tenth * (test ? 1 : 2)) {
     fail<ValueError>(name, "{} sequences are too few to hold any out", episodes.size());
   }
-  settings.checksum = checksum_of(episodes, settings.checksum);
-  settings.holds_out_test = !test;
   Draws(0).shuffle(episodes);
   const auto move_tenth = [&](Episodes& to) {
     to.insert(to.end(), episodes.end() - tenth, episodes.end());
@@ -55,6 +51,15 @@ void add_split(Data& data, Settings& settings, const std::string& name, Episodes
   data.training.insert(data.training.end(), episodes.begin(), episodes.end());
 }
 
+}  // namespace
+
+void add_split(Data& data, Settings& settings, const std::string& name, Episodes episodes,
+               std::optional<Episodes> test) {
+  settings.checksum = checksum_of(episodes, settings.checksum);
+  settings.holds_out_test = !test;
+  hold_out(data, name, std::move(episodes), std::move(test));
+}
+
 void keep_unseen(TestSet& test, const Settings& settings) {
   require_due(test.name, "test", test.episodes);
   if (checksum_of(test.episodes, 0) != settings.checksum) return;
@@ -63,8 +68,7 @@ void keep_unseen(TestSet& test, const Settings& settings) {
                                      : ", so this is no test");
   if (!settings.holds_out_test) return;
   Data data;
-  Settings unused;
-  add_split(data, unused, test.name, test.episodes, {});
+  hold_out(data, test.name, test.episodes, {});
   test = data.tests[0];
 }
 

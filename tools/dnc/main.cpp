@@ -11,6 +11,13 @@
 namespace catena::dnc_tool {
 namespace {
 
+constexpr const char* kRanksHelp =
+    "Under `mpirun -n N`, an update learns from N times --batch sequences, and --device cuda "
+    "gives\n"
+    "each rank its own GPU. With --downpour, rank 0 keeps the weights and the others compute, "
+    "each\n"
+    "at its own pace: an update then learns from the --batch sequences of one of them.";
+
 CLI::Range count_up_to(std::int64_t most) { return {std::int64_t{1}, most}; }
 
 template <class Enum>
@@ -73,7 +80,7 @@ class Program {
       app_.exit(request);
       return;
     }
-    const auto there = using_device(device_);
+    const auto there = using_device(own_device());
     synchronize();  // refuses a missing device before any file is read
     seed(seed_);
     use_.seed = seed_;
@@ -81,6 +88,12 @@ class Program {
   }
 
  private:
+  Device own_device() const {
+    if (device_ != "cuda" || !app_.got_subcommand("train")) return device_;
+    const distributed::Communicator comm;
+    return comm.size() > 1 ? comm.use_gpus() : Device(device_);
+  }
+
   CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help,
                         const std::function<void()>& action) {
     CLI::App& app = *parent.add_subcommand(name, help);
@@ -95,8 +108,9 @@ class Program {
     CLI::App& app =
         add_command(training, options.settings.task, help, [&options] { train(options); });
     const CLI::Range count = count_up_to(1'000'000'000);
-    app.add_option("--updates", options.updates, "How many batches to train on")->check(count);
-    app.add_option("--batch", options.batch, "The sequences of a batch")->check(count_up_to(65536));
+    app.add_option("--updates", options.updates, "How often the weights change")->check(count);
+    app.add_option("--batch", options.batch, "The sequences that one process takes for an update")
+        ->check(count_up_to(65536));
     app.add_option("--rate", options.rate, "Adam's, at its peak")->check(CLI::PositiveNumber);
     app.add_option("--clip", options.clip, "The gradient's largest norm")
         ->check(CLI::PositiveNumber);
@@ -105,6 +119,13 @@ class Program {
         ->check(CLI::NonNegativeNumber);
     app.add_option("--out", options.out, "The folder of model.npz, report.html and the snapshots");
     app.add_flag("--resume", options.resume, "Go on from the newest snapshot in that folder");
+    CLI::Option* downpour =
+        app.add_flag("--downpour", options.downpour, "Under mpirun: train asynchronously");
+    app.add_option("--max-staleness", options.max_staleness,
+                   "The most updates that a gradient may be late by")
+        ->check(CLI::NonNegativeNumber)
+        ->needs(downpour);
+    app.footer(kRanksHelp);
     add_model_flags(app, options.settings);
     return app;
   }

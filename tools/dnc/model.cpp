@@ -85,7 +85,7 @@ Array Model::decide(const Array& y) const {
   return argmax(y.reshape(by_group), -1);
 }
 
-void Score::add(const Model& model, const Variable& y, const Batch& batch) {
+double Score::count(const Model& model, const Variable& y, const Batch& batch) {
   const auto no_graph = no_backprop_mode();
   const double before = items;
   if (model.settings.target == Target::numbers) {
@@ -107,7 +107,15 @@ void Score::add(const Model& model, const Variable& y, const Batch& batch) {
       wrong_items += wrong[at];
     }
   }
-  total_loss += model.loss(y, batch).item() * (items - before);
+  return items - before;
+}
+
+Attempt attempt(const Model& model, const Episodes& episodes) {
+  const Batch batch(episodes, model.settings.target);
+  const Variable y = model(batch, model.settings.rows);
+  Score own;
+  own.count(model, y, batch);
+  return {model.loss(y, batch), own};
 }
 
 Score score(const Model& model, Episodes episodes) {
@@ -118,7 +126,9 @@ Score score(const Model& model, Episodes episodes) {
   for (std::size_t first = 0; first < episodes.size(); first += kScoredAtOnce) {
     const std::size_t count = std::min(kScoredAtOnce, episodes.size() - first);
     const Batch batch({&episodes[first], count}, model.settings.target);
-    total.add(model, model(batch, model.settings.test_rows), batch);
+    const Variable y = model(batch, model.settings.test_rows);
+    const double due = total.count(model, y, batch);
+    total.total_loss += model.loss(y, batch).item() * due;
   }
   return total;
 }

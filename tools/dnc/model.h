@@ -51,7 +51,8 @@ class Model : public Link {
 
 /// An answer is a run of steps at which something is due, and is wrong if any item of it is.
 struct Score {
-  void add(const Model& model, const Variable& y, const Batch& batch);
+  /// Adds to all but the loss, and returns how many items were due.
+  double count(const Model& model, const Variable& y, const Batch& batch);
 
   double error() const { return wrong_answers / std::max(answers, 1.0); }
   double item_error() const { return wrong_items / std::max(items, 1.0); }
@@ -63,6 +64,14 @@ struct Score {
   double wrong_items = 0;
   double total_loss = 0;
 };
+
+/// What comes of a training batch. The score has no loss.
+struct Attempt {
+  Variable loss;
+  Score score;
+};
+
+Attempt attempt(const Model& model, const Episodes& episodes);
 
 /// In test mode, with the settings' `test_rows`.
 Score score(const Model& model, Episodes episodes);

@@ -16,11 +16,13 @@ class Curriculum final : public Source {
         batch_size_(batch_size),
         lesson_(std::min(task.first_length, last_length)) {}
 
-  Episodes next() override {
-    Draws draws(draw_seed());
+  Ticket next() override { return {draw_seed(), lesson_}; }
+
+  Episodes episodes(const Ticket& ticket) override {
+    Draws draws(ticket.seed);
     Episodes episodes(batch_size_);
-    for (Episode& episode : episodes) episode = task_.make(draws, draws.between(1, lesson_));
-    report("lesson", static_cast<double>(lesson_));
+    for (Episode& episode : episodes) episode = task_.make(draws, draws.between(1, ticket.stage));
+    report("lesson", static_cast<double>(ticket.stage));
     return episodes;
   }
 
@@ -50,13 +52,19 @@ class Curriculum final : public Source {
 
 class ShuffledBatches final : public Source {
  public:
-  ShuffledBatches(Episodes episodes, std::int64_t batch_size)
-      : episodes_(std::move(episodes)), batch_size_(batch_size) {}
+  ShuffledBatches(Episodes episodes, std::int64_t batch_size, const Peers& peers)
+      : episodes_(std::move(episodes)), batch_size_(batch_size * peers.size()), peers_(peers) {}
 
-  Episodes next() override {
+  Ticket next() override { return {seed_, drawn_++}; }
+
+  Episodes episodes(const Ticket& ticket) override {
     const std::int64_t count = (std::ssize(episodes_) + batch_size_ - 1) / batch_size_;
-    if (drawn_ / count != planned_epoch_) plan(drawn_ / count);
-    return batches_[drawn_++ % count];
+    const std::uint64_t epoch_seed = static_cast<std::uint64_t>(ticket.seed) + ticket.stage / count;
+    if (epoch_seed != planned_seed_) plan(epoch_seed);
+    const Episodes& joined = batches_[ticket.stage % count];
+    const Episodes own = peers_.part_of(joined);
+    // An epoch's smallest batch may have fewer episodes than there are ranks.
+    return own.empty() ? Episodes{joined.back()} : own;
   }
 
   void serialize(Serializer& state) override {
@@ -64,15 +72,14 @@ class ShuffledBatches final : public Source {
     state.expect("batch", batch_size_);
     state("seed", seed_);
     state.bounded("drawn", drawn_, 0, INT64_MAX / 2);
-    state.after_load([this] { planned_epoch_ = -1; });
   }
 
  private:
   /// So many batches are sorted by length together. More would leave each with one kind of story.
   static constexpr std::int64_t kBatchesOfPool = 8;
 
-  void plan(std::int64_t epoch) {
-    Draws draws(static_cast<std::uint64_t>(seed_) + epoch);
+  void plan(std::uint64_t epoch_seed) {
+    Draws draws(epoch_seed);
     Episodes order = episodes_;
     draws.shuffle(order);
     const auto at = [&](std::int64_t place) {
@@ -87,14 +94,15 @@ class ShuffledBatches final : public Source {
       batches_.emplace_back(at(first), at(first + batch_size_));
     }
     draws.shuffle(batches_);
-    planned_epoch_ = epoch;
+    planned_seed_ = epoch_seed;
   }
 
   Episodes episodes_;
   std::int64_t batch_size_;
+  Peers peers_;
   std::int64_t seed_ = draw_seed();
   std::int64_t drawn_ = 0;
-  std::int64_t planned_epoch_ = -1;
+  std::optional<std::uint64_t> planned_seed_;
   std::vector<Episodes> batches_;
 };
 
@@ -105,8 +113,9 @@ std::unique_ptr<Source> curriculum(const GeneratedTask& task, std::int64_t last_
   return std::make_unique<Curriculum>(task, last_length, batch_size);
 }
 
-std::unique_ptr<Source> shuffled_batches(Episodes episodes, std::int64_t batch_size) {
-  return std::make_unique<ShuffledBatches>(std::move(episodes), batch_size);
+std::unique_ptr<Source> shuffled_batches(Episodes episodes, std::int64_t batch_size,
+                                         const Peers& peers) {
+  return std::make_unique<ShuffledBatches>(std::move(episodes), batch_size, peers);
 }
 
 }  // namespace catena::dnc_tool

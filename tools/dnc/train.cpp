@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
+#include "downpour.h"
 #include "sources.h"
 
 namespace catena::dnc_tool {
@@ -22,11 +23,11 @@ class Validation {
  public:
   static constexpr Stage kStage = Stage::evaluate;
 
-  Validation(const Model& model, Model& best, Episodes episodes)
-      : model_(&model), best_(&best), episodes_(std::move(episodes)) {}
+  Validation(const Model& model, Model& best, const Episodes& episodes, const Peers& peers)
+      : model_(&model), best_(&best), episodes_(peers.part_of(episodes)), peers_(peers) {}
 
   void operator()() {
-    const Score now = score(*model_, episodes_);
+    const Score now = peers_.total(score(*model_, episodes_));
     report("validation/main/loss", now.loss());
     if (now.answers > 0) report("validation/main/error", now.error());
     if (std::pair(now.error(), now.loss()) >= std::pair(least_error_, least_loss_)) return;
@@ -46,6 +47,7 @@ class Validation {
   const Model* model_;
   Model* best_;
   Episodes episodes_;
+  Peers peers_;
   double least_error_ = INFINITY;
   double least_loss_ = INFINITY;
 };
@@ -60,9 +62,20 @@ Data prepare_data(TrainOptions& options) {
   return {{}, generate(settings, kValidationEpisodes, kValidationSeed), test_sets(settings, {}, 0)};
 }
 
+bool resume(Trainer& trainer, SameSettings& same, const std::string& out) try {
+  return trainer.resume();
+} catch (const FileError&) {
+  // If the settings differ, their error names a flag, where that of the weights names only a shape.
+  Snapshots(Snapshot().add("updater/kept/settings", same), out).resume();
+  throw;
+}
+
 }  // namespace
 
 void train(TrainOptions options) {
+  const distributed::Communicator comm;
+  const bool is_first = comm.rank() == 0;
+  const Peers peers = options.downpour ? Peers() : Peers(comm);
   Data data = prepare_data(options);
   const Settings& settings = options.settings;
   Model model(settings);
@@ -70,21 +83,24 @@ void train(TrainOptions options) {
   const GeneratedTask* generated = find_generated(settings.task);
   const std::unique_ptr<Source> source =
       generated != nullptr ? curriculum(*generated, settings.length, options.batch)
-                           : shuffled_batches(std::move(data.training), options.batch);
+                           : shuffled_batches(std::move(data.training), options.batch, peers);
 
   Adam adam(model, {.beta2 = 0.99});
   adam.add_hook(GradientClipping(options.clip));
   adam.schedule(&AdamOptions::eta, [updates = 1.0 * options.updates](std::int64_t t) {
     return std::clamp(std::min((t + 1) / kWarmUpUpdates, (1 - t / updates) / kCoolDown), 0.0, 1.0);
   });
+  if (peers.size() > 1) distributed::data_parallel(adam, comm);
+  std::optional<DownpourRun> downpour;
+  if (options.downpour) downpour.emplace(adam, *source, options.max_staleness);
+  if (downpour && !downpour->is_server()) return downpour->work(model);
   const auto update = [&] {
-    const Batch batch(source->next(), settings.target);
-    const Variable y = model(batch, settings.rows);
-    Score own;
-    own.add(model, y, batch);
-    source->hear(own);
-    if (own.answers > 0) report("error", own.error());
-    return adam.minimize(model.loss(y, batch));
+    if (downpour) return downpour->update();
+    const auto [loss, own] = attempt(model, source->episodes(source->next()));
+    const Score all = peers.total(own);
+    source->hear(all);
+    if (all.answers > 0) report("error", all.error());
+    report("loss", adam.minimize(peers.weigh(loss, own)));
   };
 
   const std::int64_t interval =
@@ -93,7 +109,7 @@ void train(TrainOptions options) {
   Trainer trainer(update,
                   {.stop = iterations(options.updates), .out = options.out, .log = is_time});
   SameSettings same{settings};
-  Validation validation(model, best, std::move(data.validation));
+  Validation validation(model, best, data.validation, peers);
   trainer.keep("settings", same);
   trainer.keep("main", adam);
   trainer.keep("best", best);
@@ -102,20 +118,21 @@ void train(TrainOptions options) {
   trainer.extend(FailOnNonNumber(model));
   // A run that is stopped leaves the best model so far.
   const std::string path = std::filesystem::path(options.out) / kModelFileName;
-  trainer.extend([&] { best.save(path); }, is_time);
+  if (is_first) trainer.extend([&] { best.save(path); }, is_time);
   trainer.extend(PrintReport());
   trainer.extend(ProgressBar());
-  fmt::print("Training {} parameters on {}, with {} memory rows\n", model.count_params(),
-             settings.task, settings.rows);
-  // The settings go first, since their error names a flag, and that of the weights only a shape.
-  if (options.resume)
-    Snapshots(Snapshot().add("updater/kept/settings", same), options.out).resume();
-  if (options.resume && !trainer.resume())
+  if (is_first) {
+    fmt::print("Training {} parameters on {}, with {} memory rows\n", model.count_params(),
+               settings.task, settings.rows);
+  }
+  if (options.resume && !resume(trainer, same, options.out) && is_first)
     fmt::print("There is no snapshot, so it starts afresh\n");
   // After the snapshot's, so that a resumed run heeds its flags.
   adam.hyperparam().alpha = options.rate;
   adam.hyperparam().weight_decay_rate = options.rate * options.weight_decay;
   const Position end = trainer.run().now();
+  if (downpour) downpour->stop();
+  if (!is_first) return;
 
   best.save(path);
   nlohmann::ordered_json others;
