@@ -103,7 +103,7 @@ def backward(
     """`Variable.backward` from several outputs, by default from their own gradients."""
     _require_list("outputs", outputs)
     if not all(isinstance(y, Variable) for y in outputs):
-        raise TypeError("each output must be a Variable")
+        raise TypeError("outputs are variables, not arrays or numbers")
     seeds = _take_own_gradients(outputs) if grad_outputs is None else grad_outputs
     _require_list("grad_outputs", seeds, outputs)
     if outputs:

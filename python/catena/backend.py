@@ -73,7 +73,7 @@ class Device:
         """Makes `xp` make its arrays here from now on."""
 
     def __enter__(self) -> NoReturn:
-        raise RuntimeError("Device class does not support `with`. Use `using_device(device)`.")
+        raise RuntimeError("a device is no context manager: write `with using_device(device)`")
 
     def __exit__(self, *error: object) -> None:
         pass
@@ -278,7 +278,7 @@ def copyto(dst: NdArray, src: NdArray) -> None:
     """Copies the values of an array on any device into another."""
     for role, array in (("to", dst), ("from", src)):
         if not is_array(array):
-            raise TypeError(f"cannot copy {role} non-array object of type {type(array)}")
+            raise TypeError(f"cannot copy {role} a {type(array).__name__}, which is no array")
     device = get_device_from_array(dst)
     with device.create_context():
         device.xp.copyto(dst, device.send(src))

@@ -308,7 +308,7 @@ class FunctionNode:
     def add_hook(self, hook: FunctionHook, name: str | None = None) -> None:
         """Registers a hook under a name, by default its own."""
         if not isinstance(hook, FunctionHook):
-            raise TypeError("Hook must be of type FunctionHook")
+            raise TypeError(f"a {type(hook).__name__} is not a FunctionHook")
         name = hook.name if name is None else name
         if name in self.local_function_hooks:
             raise KeyError(f"Hook {name} already exists")

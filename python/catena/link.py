@@ -46,7 +46,7 @@ class Chain(Link):
         super()._register(name, value)
         if isinstance(value, Link):
             if hasattr(self, name):
-                raise AttributeError(f"cannot register a new link {name}: attribute exists")
+                raise AttributeError(f"the link cannot be named {name}: that attribute exists")
             value.name = name
             self._children.add(name)
 

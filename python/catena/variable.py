@@ -207,7 +207,7 @@ class Variable(_core.VariableBase):
 
     def zerograd(self) -> None:
         """Gives it a gradient of zeros. `cleargrad` is faster."""
-        warnings.warn("Variable.zerograd is deprecated. Use cleargrad.", DeprecationWarning, 2)
+        warnings.warn("`cleargrad` replaces the deprecated `zerograd`", DeprecationWarning, 2)
         self._loss_scale = None
         if not self._has_array:
             return

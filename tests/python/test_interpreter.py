@@ -37,6 +37,12 @@ def printed(done):
     return done.stdout.strip()
 
 
+def test_it_loads_after_another_cpp_extension(run):
+    # Once libstdc++ has used its thread-local storage, no later library may need that to be static.
+    pytest.importorskip("matplotlib")
+    assert printed(run("import matplotlib.pyplot, catena; print('done')")) == "done"
+
+
 def test_settings_are_the_threads_own_over_the_global_ones(monkeypatch):
     def records():
         return (Variable(np.ones(1)) * 2).creator is not None

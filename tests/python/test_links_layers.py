@@ -124,7 +124,7 @@ def test_elementwise_layers():
         (lambda: L.Scale()(ramp(1, 2)), AssertionError, "pass x and W"),
         (lambda: L.Bias(1, (2,))(ramp(1, 2), ramp(2)), AssertionError, "only x"),
         (lambda: L.InceptionBN(3, 1, 1, 1, 1, 1, "min", 1), NotImplementedError, "pooltype"),
-        (lambda: L.BatchNormalization(), RuntimeError, "size or axis"),
+        (lambda: L.BatchNormalization(), RuntimeError, "`size` or `axis`"),
         (lambda: L.BatchNormalization(axis=2)(ramp(2, 2)), ValueError, "lacks an axis"),
         (lambda: L.DecorrelatedBatchNormalization(8), ValueError, "16 groups"),
     ],

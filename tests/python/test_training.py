@@ -172,7 +172,7 @@ def test_names_and_order_of_extensions(tmp_path):
     assert seen == [2]
     losses = [key for key in trainer.observation if key.endswith("loss")]
     assert losses == ["main/loss", "validation/main/loss", "validation_1/main/loss"]
-    with pytest.raises(RuntimeError, match="multiple times"):
+    with pytest.raises(RuntimeError, match="has run already"):
         trainer.run()
 
 

@@ -31,7 +31,7 @@ def refuse_keywords(function: str, keywords: Mapping[str, object]) -> NoReturn:
     for keyword, setting in _SETTING_FOR_KEYWORD.items():
         if keyword in keywords:
             advice = f"Use using_config({setting!r}, value)"
-            raise ValueError(f"{function}: {keyword} argument is not supported anymore. {advice}")
+            raise ValueError(f"{function}: `{keyword}` is gone. {advice}")
     raise TypeError(f"{function}() got unexpected keyword argument(s) {', '.join(keywords)}")
 
 

@@ -36,7 +36,7 @@ def matmul(a: Operand, b: Operand, transa: bool = False, transb: bool = False) -
 
 def batch_matmul(a: Operand, b: Operand, transa: bool = False, transb: bool = False) -> Variable:
     """Matrix products along the first axis, where a 2-D operand is a batch of columns."""
-    warnings.warn("batch_matmul is deprecated. Use matmul instead.", DeprecationWarning, 2)
+    warnings.warn("`matmul` replaces the deprecated `batch_matmul`", DeprecationWarning, 2)
     return ops.batch_matmul(a, b, transa, transb)
 
 

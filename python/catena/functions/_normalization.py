@@ -95,7 +95,7 @@ def fixed_batch_renormalization(
     x: Operand, gamma: Operand, beta: Operand, mean: Operand, var: Operand, eps: float = 2e-5
 ) -> Variable:
     """A deprecated name for `fixed_batch_normalization`."""
-    advice = "fixed_batch_renormalization is deprecated. Use fixed_batch_normalization."
+    advice = "`fixed_batch_normalization` replaces the deprecated `fixed_batch_renormalization`"
     warnings.warn(advice, DeprecationWarning, stacklevel=2)
     return fixed_batch_normalization(x, gamma, beta, mean, var, eps)
 

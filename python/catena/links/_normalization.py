@@ -82,7 +82,7 @@ class BatchNormalization(_RunningStatistics):
     ) -> None:
         super().__init__(decay, eps)
         if size is None and axis is None:
-            raise RuntimeError("BatchNormalization: size or axis is required")
+            raise RuntimeError("BatchNormalization needs `size` or `axis`")
         self.axis = None if axis is None else _as_tuple(axis)
         self._dtype = dtype = get_dtype(dtype, map_mixed16=numpy.float32)
         self.avg_mean: NdArray = None

@@ -85,7 +85,7 @@ def refuse_keywords(link: object, keywords: Mapping[str, Any]) -> None:
     for keyword in keywords:
         if keyword in _SETTINGS:
             instead = _SETTINGS[keyword]
-            raise ArgumentError(f"{keyword} argument is not supported anymore. Use {instead}")
+            raise ArgumentError(f"`{keyword}` is gone. Use {instead}")
     if keywords:
         names = ", ".join(map(repr, keywords))
         raise TypeError(f"{type(link).__name__} got unexpected keyword argument(s) {names}")

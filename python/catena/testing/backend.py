@@ -33,7 +33,7 @@ class BackendConfig:
 
     def __init__(self, params: dict[str, Any]) -> None:
         if not isinstance(params, dict):
-            raise TypeError(f"params must be a dict, not {type(params)}")
+            raise TypeError(f"BackendConfig takes a dict, not a {type(params).__name__}")
         if unknown := params.keys() - _KEYS:
             raise ValueError(f"Parameter {min(unknown)} is not defined")
         vars(self).update(params)

@@ -66,7 +66,7 @@ class Trainer:
     def elapsed_time(self) -> float:
         """The seconds spent in `run`, counting those of a loaded snapshot."""
         if self._started_at is None and not self._is_done:
-            raise RuntimeError("training has not been started yet")
+            raise RuntimeError("there is no elapsed time before `run`")
         return self._earlier_seconds + self._running_seconds()
 
     def _running_seconds(self) -> float:
@@ -118,7 +118,7 @@ class Trainer:
     def run(self, show_loop_exception_msg: bool = True) -> None:
         """Trains, once. However it ends, all extensions and the updater are then finalized."""
         if self._is_done:
-            raise RuntimeError("cannot run training loop multiple times")
+            raise RuntimeError("this trainer has run already: make a new one")
         os.makedirs(self.out or ".", exist_ok=True)
         entries = sorted(self._extensions.values(), key=lambda entry: -entry.priority)
         self._earlier_seconds += self._running_seconds()
@@ -155,7 +155,7 @@ class Trainer:
     def _announce(self, error: Exception, entries: list[_Entry], is_shown: bool) -> None:
         if is_shown:
             # Now, in case finalizing hangs.
-            print(f"Exception in main training loop: {error}", file=sys.stderr)
+            print(f"Training stopped with an error: {error}", file=sys.stderr)
             traceback.print_tb(error.__traceback__)
         for entry in entries:
             try:

@@ -16,7 +16,7 @@ def has_matplotlib() -> bool:
 
 def check_matplotlib() -> bool:
     if not has_matplotlib():
-        warnings.warn("matplotlib is not installed, so nothing will be plotted.", stacklevel=3)
+        warnings.warn("there will be no plots: matplotlib is not installed", stacklevel=3)
     return has_matplotlib()
 
 
