@@ -96,7 +96,7 @@ def test_products_compute_in_the_wider_dtype(product):
 
 
 def test_batch_matmul_warns_and_takes_a_matrix_as_columns():
-    with pytest.warns(DeprecationWarning, match="Use matmul") as caught:
+    with pytest.warns(DeprecationWarning, match="`matmul` replaces") as caught:
         assert F.batch_matmul(np.ones((2, 3, 4)), np.ones((2, 4))).shape == (2, 3, 1)
     assert caught[0].filename == __file__
 
