@@ -26,7 +26,7 @@ CUDA_PARTS = ("src/backends/cuda/", "tests/cuda_host/")
 CUDA_BUILTINS = ROOT / "tests/cuda_host/builtins.cuh"
 PARTS = ("src/backends/cpu/isa/", *CUDA_PARTS, "src/", "tests/", "python/")
 MAX_FILES_IN_UNIT = 100
-MEANINGFUL_FLAG = re.compile("-(D|I|isystem|std=|m|fopenmp)")
+MEANINGFUL_FLAG = re.compile("-(D|I|isystem|std=|m(?!tls)|fopenmp)")
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 # clang-tidy needs one check to run at all.
 PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"
@@ -45,7 +45,9 @@ def read_flags(build: Path) -> dict[Path, Flags]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        flags[Path(entry["file"]).resolve()] = tuple(filter(MEANINGFUL_FLAG.match, words))
+        # Sources under build/ are nanobind's, or generated.
+        if not (file := Path(entry["file"]).resolve()).is_relative_to(build.parent):
+            flags[file] = tuple(filter(MEANINGFUL_FLAG.match, words))
     return flags
 
 

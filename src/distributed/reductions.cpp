@@ -2,7 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
-#include <future>
+#include <exception>
 #include <thread>
 
 #include "backends/cpu/one_thread.h"
@@ -11,42 +11,67 @@
 namespace catena::distributed {
 namespace {
 
-/// The thread that does the host's part of each mean, in order.
+/// The thread that does the host's part of each mean, in order. It uses nothing of <future>, whose
+/// thread-local variables would keep Python from loading this library after another of C++.
 class Courier {
  public:
-  static std::future<void> take(std::function<void()> job) {
+  static Courier& get() {
     static auto* const courier = new Courier;
-    const std::scoped_lock lock(courier->mutex_);
-    courier->has_jobs_.notify_one();
-    return courier->jobs_.emplace_back(std::move(job)).get_future();
+    return *courier;
+  }
+
+  void take(std::function<void()> job) {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(std::move(job));
+    changed_.notify_all();
+  }
+
+  /// Waits for the oldest job, and throws what that threw.
+  void collect() {
+    if (const std::exception_ptr failure = next_of(outcomes_)) std::rethrow_exception(failure);
   }
 
  private:
   Courier() {
     std::thread([this] {
       cpu::keeps_to_one_thread = true;
-      for (;;) next_job()();
+      for (;;) run(next_of(jobs_));
     }).detach();
   }
 
-  std::packaged_task<void()> next_job() {
+  void run(const std::function<void()>& job) {
+    std::exception_ptr failure;
+    try {
+      job();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    outcomes_.push_back(failure);
+    changed_.notify_all();
+  }
+
+  template <class T>
+  T next_of(std::deque<T>& queue) {
     std::unique_lock lock(mutex_);
-    has_jobs_.wait(lock, [this] { return !jobs_.empty(); });
-    std::packaged_task<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
-    return job;
+    changed_.wait(lock, [&] { return !queue.empty(); });
+    T first = std::move(queue.front());
+    queue.pop_front();
+    return first;
   }
 
   std::mutex mutex_;
-  std::condition_variable has_jobs_;
-  std::deque<std::packaged_task<void()>> jobs_;
+  std::condition_variable changed_;
+  std::deque<std::function<void()>> jobs_;
+  std::deque<std::exception_ptr> outcomes_;
 };
 
 struct MeanUnderWay {
   Array values;
+  /// Null where the courier does the work.
   DeviceGroup* group;
-  /// Not valid where NCCL does the work.
-  std::future<void> done;
+  /// Whether it opens an update.
+  bool is_first;
 };
 
 std::deque<MeanUnderWay>& means_under_way() {
@@ -56,7 +81,8 @@ std::deque<MeanUnderWay>& means_under_way() {
 
 void run_start(const Launch& work, std::int64_t detail) {
   const ExchangeScope scope;
-  if (detail % 2 != 0 && !means_under_way().empty()) {
+  const bool is_first = detail % 2 != 0;
+  if (is_first && !means_under_way().empty()) {
     fail<DistributedError>("update",
                            "an earlier update was cut short, so the ranks are out of step");
   }
@@ -76,30 +102,29 @@ void run_start(const Launch& work, std::int64_t detail) {
   }
 
   DeviceGroup* group = world.group_for(Lane::gradients, device);
-  const std::string call = describe_call("update, with gradients", values, group);
-  std::future<void> done;
   if (group != nullptr) {
-    // Only for the first, since a meeting holds up the backward pass.
-    if (detail % 2 != 0) world.meet(Lane::gradients, call);
     if (count != 0) group->allreduce(view_of(values), primitive::Fold::sum);
   } else {
+    const std::string call = describe_call("update, with gradients", values, group);
     values = values.to(Device());
-    done = Courier::take([&world, call, values] {
+    Courier::get().take([&world, call, values] {
       world.meet(Lane::gradients, call);
       world.allreduce(Lane::gradients, values, primitive::Fold::sum);
     });
   }
-  means_under_way().push_back({values, group, std::move(done)});
+  means_under_way().push_back({values, group, is_first});
 }
 
 void run_collect(const Launch& work, std::int64_t /*detail*/) {
   const ExchangeScope scope;
-  MeanUnderWay mean = std::move(means_under_way().front());
+  // A rank that is in another call would otherwise wait for this one, and this one for it.
+  if (means_under_way().front().is_first) World::get().meet(Lane::program, "update");
+  const MeanUnderWay mean = std::move(means_under_way().front());
   means_under_way().pop_front();
   if (mean.group != nullptr) {
     mean.group->rejoin();
   } else {
-    mean.done.get();
+    Courier::get().collect();
   }
   const Array values = mean.values.to(work.output(1).device);
   for (std::int64_t offset = 0; const View* part : work.outputs.subspan(1)) {

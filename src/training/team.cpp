@@ -5,7 +5,9 @@
 #include <cstring>
 #include <numeric>
 
+#include "catena/array/creation.h"
 #include "io/snapshot_file.h"
+#include "io/state_list.h"
 #include "training/console.h"
 #include "training/log_format.h"
 #include "training/snapshot_files.h"
@@ -24,6 +26,19 @@ Observation joint_means(const std::vector<std::string>& texts) {
       all.add(name, mean, parts.at(1).values.at(name));
   }
   return all.means();
+}
+
+void RankCount::serialize(Serializer& state) const {
+  const std::string key = detail::StateList::claim(state, "ranks");
+  const auto write = [key, own = count](NamedArrays& out) {
+    if (own > 1) out[key] = full({}, own, int64, Device());
+  };
+  const auto check = [key, own = count](SavedValues& saved) -> Commit {
+    const auto found = saved.has(key) ? saved.take(key, {}, int64).item<std::int64_t>() : 1;
+    if (found != own) saved.file.refuse("it is of a run on {} ranks, and this has {}", found, own);
+    return {};
+  };
+  detail::StateList::of(state).others.push_back({write, check});
 }
 
 template <class T>

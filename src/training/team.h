@@ -18,7 +18,8 @@ Observation joint_means(const std::vector<std::string>& texts);
 
 /// The part of a snapshot that refuses a run with another number of ranks.
 struct RankCount {
-  void serialize(Serializer& state) const { state.expect("ranks", count); }
+  /// A run on one rank saves none.
+  void serialize(Serializer& state) const;
 
   int count;
 };

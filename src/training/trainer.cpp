@@ -67,7 +67,7 @@ struct Trainer::Impl {
   }
 
   void serialize(Serializer& own) {
-    if (team) RankCount{team->size()}.serialize(own);
+    RankCount{team ? team->size() : 1}.serialize(own);
     own("progress", progress);
     if (batches != nullptr) own("iterator", *batches);
     own("stop", options.stop);

@@ -9,7 +9,7 @@ if(NOT TARGET catena_mpi)
   return()
 endif()
 
-add_dependencies(distributed_test catena_mpi distributed_job)
+add_dependencies(distributed_test catena_mpi distributed_job catena_dnc fashion_mnist)
 add_test(NAME distributed.jobs COMMAND distributed_test --gtest_brief=1 --gtest_filter=-Ranks*)
 foreach(ranks 2 3 4)
   add_test(NAME distributed.${ranks}_ranks

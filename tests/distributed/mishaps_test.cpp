@@ -11,7 +11,8 @@ using testing::HasSubstr;
 
 struct Mishaps : ScratchTest {
   Finished job(const std::string& out, const char* mishap = "", int ranks = 3) const {
-    return mpirun(ranks, fmt::format("{}/distributed_job {} {}", CATENA_BIN_DIR, path(out), mishap));
+    return mpirun(ranks,
+                  fmt::format("{}/distributed_job {} {}", CATENA_BIN_DIR, path(out), mishap));
   }
 
   void expect_failure(const char* mishap, const char* message, int ranks = 3) const {
@@ -35,6 +36,7 @@ struct Mishaps : ScratchTest {
 
 TEST_F(Mishaps, EachEndsTheJobWithAMessageAndResumingGivesTheSameBits) {
   expect_failure("throw 4", "the disk is on fire");
+  expect_failure("stray 7", "barrier");
   expect_failure("kill 8", "signal 9");
   expect_failure("return 11", "rank 2 has ended");
   expect_failure("terminate 13", "stopped at iteration 14");
@@ -45,7 +47,8 @@ TEST_F(Mishaps, ResumingTakesTheNewestSnapshotThatAllRanksCompleted) {
   expect_failure("kill 13", "signal 9");
   std::filesystem::remove(path("broken/rank_1/snapshot_iter_12.npz"));
   std::filesystem::resize_file(path("broken/rank_2/snapshot_iter_9.npz"), 100);
-  expect_failure("", "ranks", 2);
+  expect_failure("", "on 3 ranks, and this has 2", 2);
+  expect_failure("", "on 3 ranks, and this has 1", 1);
   expect_the_end_of_an_unbroken_run(6);
 }
 

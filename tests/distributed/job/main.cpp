@@ -14,6 +14,7 @@ namespace {
 
 void suffer(const std::string& mishap) {
   if (mishap == "throw") throw std::runtime_error("the disk is on fire");
+  if (mishap == "stray") return ct::distributed::Communicator().barrier();
   if (mishap == "return") std::exit(0);  // NOLINT(concurrency-mt-unsafe)
   std::raise(mishap == "kill" ? SIGKILL : SIGTERM);
 }
