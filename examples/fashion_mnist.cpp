@@ -122,7 +122,8 @@ int main(int argc, char** argv) {
     const auto [training, testing] = read_datasets(flags.data);
     ct::Classifier model(make_model(flags.model, training));
     const ct::distributed::Communicator comm;
-    if (comm.rank() == 0) std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
+    if (comm.rank() == 0)
+      std::printf("Training the %s on %" PRId64 " images\n", flags.model.c_str(), training.size());
     const double seconds = train(model, training, flags, program, comm);
     if (comm.rank() != 0) return;
     print_results(

@@ -70,7 +70,8 @@ double Program::train(ct::Trainer& trainer) const {
   trainer.extend(ct::FailOnNonNumber());
   trainer.extend(ct::PrintReport());
   trainer.extend(ct::ProgressBar());
-  if (resume_ && !trainer.resume() && rank_ == 0) std::puts("There is no snapshot, so it starts afresh");
+  if (resume_ && !trainer.resume() && rank_ == 0)
+    std::puts("There is no snapshot, so it starts afresh");
   return std::round(trainer.run().now().elapsed_time * 10) / 10;
 }
 

@@ -14,7 +14,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-STAGES = ("tests", "conformance", "ranks", "sanitizer", "benchmarks")
+PYTHON = ROOT / "build/python/bin/python"
+STAGES = ("tests", "conformance", "ranks", "python", "sanitizer", "benchmarks")
 
 # These hold on any device. Most of their time goes to compiling kernels, so each is cut into this
 # many parts, which run side by side.
@@ -99,7 +100,13 @@ class Stages:
         """With a rank for each card, which is NCCL's way, and with one more, through the host."""
         cards = len(subprocess.check_output(["nvidia-smi", "--list-gpus"]).splitlines())
         launcher, tests = ROOT / "scripts/lib/mpirun-locally", self.gtest("distributed", "Ranks*")
-        return all([self.run(Job([launcher, str(n), *tests])) for n in (cards, cards + 1)])
+        return all(self.run(Job([launcher, str(n), *tests])) for n in (cards, cards + 1))
+
+    def python(self) -> bool:
+        # Without CuPy the tests would be skipped.
+        return self.run(Job([PYTHON, "-c", "import cupy"])) and self.run(
+            Job([PYTHON, "-m", "pytest", "-q", ROOT / "tests/python/test_gpu.py"])
+        )
 
     def sanitizer(self) -> bool:
         program = shutil.which("compute-sanitizer") or shutil.which(
@@ -142,7 +149,9 @@ def main() -> int:
     parser.add_argument("--simulated", action="store_true")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
-    allowed = STAGES[:2] if options.simulated else STAGES
+    # A bundle has no Python package.
+    present = [name for name in STAGES if name != "python" or PYTHON.exists()]
+    allowed = present[:2] if options.simulated else present
     if unknown := set(options.stages) - set(allowed):
         parser.error(f"{' '.join(sorted(unknown))}: the stages are {' '.join(allowed)}")
 

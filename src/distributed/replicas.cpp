@@ -65,8 +65,10 @@ void make_replicas(const char* function, const Optimizer& optimizer) {
   const FunctionScope scope(function);
   const std::vector<LinkValue> values = values_of(SavedState::target(optimizer));
   std::vector<std::string> lines;
-  for (const LinkValue& value : values)
+  lines.reserve(values.size());
+  for (const LinkValue& value : values) {
     lines.push_back(describe_value(value.name(), value.array()));
+  }
   require_same_model(function, lines);
   for (const LinkValue& value : values) {
     if (value.array().defined()) {

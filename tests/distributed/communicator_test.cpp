@@ -10,7 +10,8 @@ Array ragged(int rank) { return arange(2 * rank).reshape({rank, 2}) + 10 * rank;
 
 TEST_F(RanksExchange, AllreduceJoinsEveryDtypeAndLayout) {
   using enum distributed::Reduction;
-  for (const Dtype dtype : {int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64}) {
+  for (const Dtype dtype :
+       {int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64}) {
     for (const std::int64_t rows : {0, 1, 5}) {
       const Array base = (arange(rows * 3) - 1).reshape({3, rows}).transpose();
       const auto of = [&](int other) { return (base + 1 + other).astype(dtype); };
