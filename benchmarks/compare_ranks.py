@@ -31,7 +31,8 @@ def launch(ranks: int, command: list[Path], variables: dict[str, str]) -> dict[s
             [HERE.parent / "scripts/lib/mpirun-locally", str(ranks), *command, f"{folder}/meeting"],
             env=os.environ | variables,
         )
-    return dict(json.loads(output))
+    # Gloo prints lines of its own.
+    return dict(json.loads(output[output.index(b"{") : output.index(b"}") + 1]))
 
 
 def main() -> int:

@@ -35,7 +35,8 @@ class ParallelSetup(torch_peer.Setup):
         if SIZE == 1:
             return super().training(loss_fn, optimizer, **fields)
         distributed.init_process_group("gloo", f"file://{sys.argv[1]}", rank=RANK, world_size=SIZE)
-        model = nn.ParameterList(optimizer.param_groups[0]["params"])
+        model = nn.Module()
+        model.weights = nn.ParameterList(optimizer.param_groups[0]["params"])
         model.forward = loss_fn
         parallel = nn.parallel.DistributedDataParallel(
             model, gradient_as_bucket_view=True, static_graph=True

@@ -133,15 +133,15 @@ void GradientMean::end() {
   start_complete_buckets();
   const OriginScope origin("data_parallel");
   for (const Bucket& bucket : buckets_) {
-    Arrays parts;
-    for (const std::size_t position : bucket) {
+    std::int64_t size = 0;
+    for (const std::size_t position : bucket) size += members_[position].param.size();
+    const Array means = collect_mean(size, members_[bucket[0]].dtype, members_[bucket[0]].device);
+    for (std::int64_t offset = 0; const std::size_t position : bucket) {
       const Member& member = members_[position];
       member.param.cleargrad();
-      const Array mean = allocate(member.shape, member.strides, member.dtype, member.device);
-      parts.push_back(restride(mean, {mean.size()}, {1}));
-      member.param.set_grad(mean);
+      member.param.set_grad(restride(means, member.shape, member.strides, offset));
+      offset += member.param.size();
     }
-    collect_mean(parts);
   }
 }
 

@@ -115,10 +115,12 @@ void run_start(const Launch& work, std::int64_t detail) {
   means_under_way().push_back({values, group, is_first});
 }
 
-void run_collect(const Launch& work, std::int64_t /*detail*/) {
-  const ExchangeScope scope;
+/// The oldest mean, as it travelled.
+Array take_mean(Device device) {
+  World& world = World::get();
+  const World::Haste haste(world);
   // A rank that is in another call would otherwise wait for this one, and this one for it.
-  if (means_under_way().front().is_first) World::get().meet(Lane::program, "update");
+  if (means_under_way().front().is_first) world.meet(Lane::program, "update");
   const MeanUnderWay mean = std::move(means_under_way().front());
   means_under_way().pop_front();
   if (mean.group != nullptr) {
@@ -126,11 +128,12 @@ void run_collect(const Launch& work, std::int64_t /*detail*/) {
   } else {
     Courier::get().collect();
   }
-  const Array values = mean.values.to(work.output(1).device);
-  for (std::int64_t offset = 0; const View* part : work.outputs.subspan(1)) {
-    ExchangeScope::borrow(*part).assign(restride(values, part->shape, {1}, offset));
-    offset += part->size;
-  }
+  return mean.values.to(device);
+}
+
+void run_collect(const Launch& work, std::int64_t /*detail*/) {
+  const ExchangeScope scope;
+  ExchangeScope::borrow(work.output(1)).assign(take_mean(work.output(1).device));
 }
 
 }  // namespace
@@ -139,6 +142,15 @@ void start_mean(const Arrays& parts, Dtype dtype, bool is_first) {
   launch_exchange(run_start, 2 * static_cast<std::int64_t>(dtype) + (is_first ? 1 : 0), parts, {});
 }
 
-void collect_mean(const Arrays& parts) { launch_exchange(run_collect, 0, {}, parts); }
+Array collect_mean(std::int64_t size, Dtype dtype, Device device) {
+  // Only a plan, whose arrays have their places, needs a copy.
+  if (this_thread.step == nullptr) {
+    const Array mean = take_mean(device);
+    return mean.dtype() == dtype ? mean : mean.astype(dtype);
+  }
+  Array mean = allocate({size}, dtype, device);
+  launch_exchange(run_collect, 0, {}, {mean});
+  return mean;
+}
 
 }  // namespace catena::distributed

@@ -59,18 +59,22 @@ struct Cuts {
   std::vector<int> offsets;
 };
 
-/// Joins the rows in the order of the ranks, so that no element's bits depend on its place.
-void fold_rows(const Array& rows, primitive::Fold fold, const Array& result) {
+/// Joins the rows in the order of the ranks, so that no element's bits depend on its place. The
+/// result is also the row of this rank, and the first row of the others is overwritten.
+void fold_rows(const Array& others, int rank, primitive::Fold fold, const Array& result) {
   const Program& step =
       fold == primitive::Fold::sum   ? program_of([](Expr a, Expr b) { return a + b; })
       : fold == primitive::Fold::max ? program_of([](Expr a, Expr b) { return maximum(a, b); })
                                      : program_of([](Expr a, Expr b) { return minimum(a, b); });
-  const std::int64_t last = rows.shape()[0] - 1;
+  const std::int64_t last = others.shape()[0];
+  const auto row_of = [&](std::int64_t row) {
+    return row == rank ? result : others[row < rank ? row : row - 1];
+  };
   const Dtype wide = compute_dtype(result.dtype());
   const Array total =
-      last < 2 || wide == result.dtype() ? result : allocate(result.shape(), wide, Device());
+      last < 2 || wide == result.dtype() ? others[0] : allocate(result.shape(), wide, Device());
   for (std::int64_t row = 1; row <= last; ++row) {
-    launch(primitive::Map{&step}, {row == 1 ? rows[0] : total, rows[row]},
+    launch(primitive::Map{&step}, {row == 1 ? row_of(0) : total, row_of(row)},
            {row == last ? result : total});
   }
 }
@@ -119,11 +123,15 @@ void World::require_unbroken() const {
 
 void World::await(Lane lane, const std::function<bool()>& is_done) {
   require_unbroken();
-  // Gradients travel beside the backward pass, which needs the processor more.
-  const int eager_polls = lane == Lane::program ? 2000 : 10;
   try {
-    for (std::int64_t polls = 0; !is_done(); ++polls)
-      polls < eager_polls ? sched_yield() : usleep(100);
+    for (std::int64_t polls = 0; !is_done();) {
+      if (lane == Lane::gradients && !are_gradients_awaited_) {
+        // The backward pass needs the processor more, and each waking interrupts it.
+        usleep(500);
+      } else {
+        ++polls < 2000 ? sched_yield() : usleep(100);
+      }
+    }
   } catch (...) {
     is_broken_ = true;
     throw;
@@ -216,12 +224,18 @@ void World::allreduce(Lane lane, const Array& values, primitive::Fold fold) {
           static_cast<int>((count * (other + 1) / size() - count * other / size()) * width);
     }
     const Cuts parts(sizes);
-    const Cuts copies(std::vector(size(), sizes[rank()]));
     const std::int64_t own = sizes[rank()] / width;
-    const Array rows = allocate({size(), own}, values.dtype(), Device());
+    // A rank sends nothing to itself.
+    Cuts sent = parts;
+    sent.sizes[rank()] = 0;
+    std::ranges::fill(sizes, parts.sizes[rank()]);
+    sizes[rank()] = 0;
+    const Cuts received(sizes);
+    const Array rows = allocate({size() - 1, own}, values.dtype(), Device());
     std::byte* round = view_of(values).data + done * width;
-    finish(lane, transport_->alltoall(lane, parts.of(round), copies.of(view_of(rows).data)));
-    fold_rows(rows, fold, restride(values, {own}, {1}, done + parts.offsets[rank()] / width));
+    finish(lane, transport_->alltoall(lane, sent.of(round), received.of(view_of(rows).data)));
+    fold_rows(rows, rank(), fold,
+              restride(values, {own}, {1}, done + parts.offsets[rank()] / width));
     finish(lane, transport_->allgather(lane, parts.of(round)));
   }
 }

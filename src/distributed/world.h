@@ -22,6 +22,18 @@ enum Tag : std::uint8_t { farewell, downpour, rooted, rooted_gradient, first_fre
 /// for: one that fails takes the job with it, and one that ends well tells the others.
 class World {
  public:
+  /// While it lasts the program waits for the gradients, so that they may have the processor.
+  class Haste {
+   public:
+    explicit Haste(World& world) : is_set_(world.are_gradients_awaited_) { is_set_ = true; }
+    Haste(const Haste&) = delete;
+    Haste& operator=(const Haste&) = delete;
+    ~Haste() { is_set_ = false; }
+
+   private:
+    std::atomic<bool>& is_set_;
+  };
+
   static World& get();
 
   int rank() const { return transport_ != nullptr ? transport_->rank() : 0; }
@@ -75,6 +87,7 @@ class World {
   std::list<Posted> posted_;
   std::optional<Device> gpu_;
   std::array<std::unique_ptr<DeviceGroup>, 2> groups_;
+  std::atomic<bool> are_gradients_awaited_ = false;
   /// A collective that was given up is still under way in MPI.
   std::atomic<bool> is_broken_ = false;
 };
