@@ -54,9 +54,11 @@ def main() -> int:
                 result = launch(ranks, command, variables)
                 seconds[name, ranks].append(result["seconds"])
                 checks.append(result["check"])
+                if "without_exchange" in result:
+                    seconds[f"{name}, exchanging nothing", ranks].append(result["without_exchange"])
 
     print("| | Ranks | Step, ms | Samples a second | Over one rank |\n|---|---|---|---|---|")
-    for (name, ranks), times in seconds.items():
+    for (name, ranks), times in sorted(seconds.items()):
         step, alone = statistics.median(times), statistics.median(seconds[name, 1])
         print(
             f"| {name} | {ranks} | {1e3 * step:.0f} | {ranks * BATCH / step:.1f}"
