@@ -4,7 +4,7 @@ set(drivers ${PROJECT_BINARY_DIR}/cuda_host/lib)
 set(kernels ${PROJECT_BINARY_DIR}/cuda_host/sources)
 
 add_library(cuda_host SHARED cublas.cpp cudnn_convolution.cpp cudnn_graph.cpp cudnn_layers.cpp
-                             driver.cpp nvrtc.cpp simulation.cpp threads.cpp)
+                             driver.cpp nccl.cpp nvrtc.cpp simulation.cpp threads.cpp)
 catena_join_sources(cuda_host)
 target_include_directories(cuda_host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(cuda_host PRIVATE catena_internal catena_cuda_headers ${CMAKE_DL_LIBS})
@@ -13,7 +13,7 @@ target_compile_definitions(cuda_host PRIVATE CUDA_HOST_COMPILER="${CMAKE_CXX_COM
 target_compile_options(cuda_host PRIVATE -O1)
 set_target_properties(cuda_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${drivers})
 file(MAKE_DIRECTORY ${drivers})
-foreach(name IN LISTS CATENA_NVIDIA_LIBRARIES)
+foreach(name IN LISTS CATENA_NVIDIA_LIBRARIES ITEMS libnccl.so.2)
   file(CREATE_LINK libcuda_host.so ${drivers}/${name} SYMBOLIC)
 endforeach()
 
@@ -52,6 +52,15 @@ add_simulated_test(runtime CUDA_HOST_KERNELS=${kernels} ${backend}
 add_simulated_test(without_algorithms CUDA_HOST_LACKS=algorithms ${backend} --gtest_filter=Libraries.*)
 add_simulated_test(hard_cases $<TARGET_FILE:functions_test> --gtest_brief=1
                    --gtest_filter=HardCases.*)
+
+# There are two GPUs, so two ranks use NCCL, and three the host.
+if(TARGET catena_mpi)
+  foreach(ranks 2 3)
+    add_simulated_test(${ranks}_ranks ${PROJECT_SOURCE_DIR}/scripts/lib/mpirun-locally ${ranks}
+                       $<TARGET_FILE:distributed_test> --gtest_brief=1 --gtest_filter=Ranks*)
+  endforeach()
+  set_tests_properties(cuda_host.3_ranks PROPERTIES DEPENDS cuda_host.2_ranks)
+endif()
 
 # Each thing that can be missing is named. A file that is no library hides the machine's own.
 function(add_missing_test name hidden expected)

@@ -10,8 +10,9 @@
 #include "catena/core/dtype.h"
 #include "cuda_host/machine.h"
 
-// Two small GPUs, simulated on the host. This library stands in for the driver, NVRTC, cuBLASLt and
-// cuDNN, so the CUDA module runs unchanged. It aborts on what NVIDIA's documentation forbids.
+// Two small GPUs, simulated on the host. This library stands in for the driver, NVRTC, cuBLASLt,
+// cuDNN and NCCL, so the CUDA module runs unchanged. It aborts on what NVIDIA's documentation
+// forbids.
 namespace cuda_host {
 
 /// Aborts with the rule unless it holds.

@@ -84,6 +84,9 @@ TEST_F(RanksExchange, CallsThatDifferAreNamedOnEveryRank) {
   if (size > 1) {
     EXPECT_REFUSED(comm.allreduce(ones({rank == last ? 3 : 2})), DistributedError, "allreduce",
                    "(2,)", "(3,)");
+    if (!config().device.is_cpu() && size <= cuda_device_count()) {
+      EXPECT_REFUSED(comm.allreduce(ones({rank})), DistributedError, "allreduce", "through NCCL");
+    }
     const auto mixed = [&] { rank == 0 ? comm.barrier() : (void)comm.allreduce(ones({})); };
     EXPECT_TRUE(refuses<DistributedError>(mixed));
   }
