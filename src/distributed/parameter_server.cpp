@@ -20,7 +20,6 @@ void collect_into(const Array& target, int rank) {
 void hand_out(const ModelValues& model, int worker, bool wants_gradient) {
   deliver(full({}, wants_gradient ? 1 : 0, bool_, Device()), worker);
   for (const Variable& param : model.params) deliver(param.array(), worker);
-  if (wants_gradient) return;
   for (const Array& persistent : model.persistents) deliver(persistent, worker);
 }
 
@@ -76,9 +75,8 @@ void ParameterServer::stop(const ModelValues& model) {
 bool pull_weights(const ModelValues& model) {
   const bool wants_gradient = collect(kServer).item<bool>();
   for (const Variable& param : model.params) collect_into(param.array(), kServer);
-  if (wants_gradient) return true;
   for (const Array& persistent : model.persistents) collect_into(persistent, kServer);
-  return false;
+  return wants_gradient;
 }
 
 void push_gradients(const ModelValues& model, const std::string& reports) {

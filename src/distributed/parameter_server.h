@@ -47,7 +47,8 @@ class ParameterServer {
   std::deque<Loan> loans_;
 };
 
-/// On a worker: takes the server's weights, and returns whether it wants a gradient for them.
+/// On a worker: takes the server's weights and persistent values, which a resumed server alone has.
+/// Returns whether it wants a gradient for them.
 bool pull_weights(const ModelValues& model);
 void push_gradients(const ModelValues& model, const std::string& reports);
 

@@ -47,6 +47,21 @@ TEST_F(RanksPour, WithoutStalenessItIsPlainSgd) {
   EXPECT_TRUE(same_bits(model.W, alone.W));
 }
 
+TEST_F(RanksPour, WorkersGoOnFromStatisticsThatTheServerHasLoaded) {
+  if (size == 1) return;
+  BatchNormalization norm(3, {.decay = 0.5});
+  SGD own_sgd(norm);
+  distributed::Downpour downpour(own_sgd, comm);
+  if (downpour.is_server()) {
+    norm.avg_mean.fill(8);
+    downpour.update();
+    downpour.stop();
+  } else {
+    downpour.work([&] { return sum(norm(zeros({2, 3}))); });
+  }
+  EXPECT_TRUE(holds(norm.avg_mean, {4, 4, 4}, 1e-6));
+}
+
 TEST_F(RanksPour, ASlowWorkerStaysWithinTheBound) {
   EXPECT_REFUSED(train(-1, 1), ValueError, "Downpour", "max_staleness");
   for (std::int64_t bound = 1; size > 1 && bound <= 4; ++bound) {
