@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "catena/array/creation.h"
+#include "catena/array/index.h"
+#include "catena/core/config.h"
 #include "io/snapshot_file.h"
 #include "io/state_list.h"
 #include "training/console.h"
@@ -58,6 +60,27 @@ std::int64_t Team::total(const char* purpose, std::int64_t own) const {
 
 Observation Team::means(const Summary& reported) const {
   return joint_means(ranks_->share("Trainer, joining the reports", sums_as_text(reported)));
+}
+
+Arrays Team::batch_of_no_examples(const Arrays& own) const {
+  constexpr const char* kPurpose = "Trainer, describing a batch";
+  struct Field {
+    Shape shape;
+    Dtype dtype = float32;
+    bool is_on_cpu = true;
+  };
+  const std::vector<std::int64_t> counts = share<std::int64_t>(kPurpose, std::ssize(own));
+  const auto fullest = std::ranges::max_element(counts);
+  Arrays fields;
+  for (std::int64_t index = 0; index < *fullest; ++index) {
+    const Array none = index < std::ssize(own) ? own[index][slice(0, 0)].copy() : Array();
+    const Field field =
+        none.defined() ? Field{none.shape(), none.dtype(), none.device().is_cpu()} : Field{};
+    const auto [shape, dtype, is_on_cpu] = share(kPurpose, field)[fullest - counts.begin()];
+    fields.push_back(none.defined() ? none
+                                    : zeros(shape, dtype, is_on_cpu ? Device() : config().device));
+  }
+  return fields;
 }
 
 bool Team::agree_on(Position& now) const {
@@ -113,7 +136,7 @@ std::optional<std::string> Team::resume(const Snapshot& state, const std::string
 std::string Team::save(const Snapshot& state, const std::string& folder, std::int64_t iteration,
                        std::int64_t keep) const {
   std::string path = Snapshots(state, folder, INT64_MAX).save(iteration);
-  ranks_->share("Trainer, taking a snapshot", {});
+  wait_for_all("Trainer, taking a snapshot");
   remove_old_snapshots(folder, iteration, keep);
   return path;
 }

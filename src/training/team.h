@@ -36,6 +36,9 @@ class Team {
   /// The sum of a count over the ranks.
   std::int64_t total(const char* purpose, std::int64_t own) const;
   Observation means(const Summary& reported) const;
+  /// Fields like those of this rank's batch, or of another's if it has none, with no examples.
+  Arrays batch_of_no_examples(const Arrays& own) const;
+  void wait_for_all(const char* purpose) const { ranks_->share(purpose, {}); }
   /// Gives all the slowest rank's time and epoch. Returns whether any has had a signal to stop.
   bool agree_on(Position& now) const;
 

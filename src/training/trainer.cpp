@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "catena/array/index.h"
 #include "catena/training/html_report.h"
 #include "catena/training/reports.h"
 #include "catena/training/snapshots.h"
@@ -147,12 +146,7 @@ struct Trainer::Impl {
     const std::int64_t own = batch.empty() ? 0 : batch[0].shape().at(0);
     const std::int64_t all = team->total("Trainer, drawing a batch", own);
     if (all == 0) return false;
-    if (no_examples.empty() && batch.empty()) {
-      fail<ValueError>("Trainer", "rank {} has had no examples in this run", team->rank());
-    }
-    if (no_examples.empty()) {
-      for (const Array& field : batch) no_examples.push_back(field[slice(0, 0)].copy());
-    }
+    if (no_examples.empty()) no_examples = team->batch_of_no_examples(batch);
     Summary ignored;
     const double share = own == 0 ? 1 : static_cast<double>(own) / static_cast<double>(all);
     updater(batch.empty() ? no_examples : batch,
@@ -333,6 +327,8 @@ const Progress& Trainer::run() {
   }
   own.close();
   own.lock.reset();
+  // Once one rank has died of the signal, `mpirun` kills those that are still writing.
+  if (own.is_team_interrupted) own.team->wait_for_all("Trainer, stopping");
   Interruption::exit_if_requested();
   return own.progress;
 }

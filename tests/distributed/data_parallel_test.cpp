@@ -164,5 +164,25 @@ TEST_F(RanksTrain, ATrainerJoinsReportsAndOutlastsTheShortestShard) {
   EXPECT_TRUE(have_equal_weights(shared, alone, 1e-5));
 }
 
+TEST_F(RanksTrain, ATrainerStartsWhereSomeShardsHaveEnded) {
+  Linear model(1, 1, {.initialW = 0.0});
+  SGD sgd(model, {.lr = 1});
+  distributed::data_parallel(sgd, comm);
+  const std::int64_t rows = rank == last ? 2 : 1;
+  SerialIterator batches(TupleDataset({ones({rows, 1}), full({rows}, 3, int32)}), 1,
+                         {.repeat = false});
+  // As after resuming, only the last rank has an example left.
+  batches.next();
+  const auto step = [&](const Variable& x, const Variable& t) {
+    EXPECT_EQ(t.dtype(), int32);
+    const Variable loss = mean(model(x).reshape(t.shape()) * cast(t, float32));
+    return sgd.minimize(distributed::weigh(comm, loss, x.shape()[0]));
+  };
+  Trainer trainer(batches, step, {.stop = iterations(5), .out = ""});
+  trainer.keep("main", sgd);
+  EXPECT_EQ(trainer.run().now().iteration, 1);
+  EXPECT_TRUE(holds(model.W, {-3}, 1e-6));
+}
+
 }  // namespace
 }  // namespace catena::test

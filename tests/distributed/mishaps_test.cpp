@@ -43,6 +43,10 @@ TEST_F(Mishaps, EachEndsTheJobWithAMessageAndResumingGivesTheSameBits) {
   expect_the_end_of_an_unbroken_run(14);
 }
 
+TEST_F(Mishaps, ASignalLeavesEveryRankTimeToFinish) {
+  expect_failure("terminate 2", "the report is written", 2);
+}
+
 TEST_F(Mishaps, ResumingTakesTheNewestSnapshotThatAllRanksCompleted) {
   expect_failure("kill 13", "signal 9");
   std::filesystem::remove(path("broken/rank_1/snapshot_iter_12.npz"));

@@ -4,9 +4,11 @@
 #include <catena/catena.h>
 #include <catena/distributed.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <stdexcept>
+#include <thread>
 
 namespace ct = catena;
 
@@ -18,6 +20,17 @@ void suffer(const std::string& mishap) {
   if (mishap == "return") std::exit(0);  // NOLINT(concurrency-mt-unsafe)
   std::raise(mishap == "kill" ? SIGKILL : SIGTERM);
 }
+
+/// Stands for a long report, which only rank 0 writes.
+struct SlowReport {
+  static constexpr ct::Stage kStage = ct::Stage::show;
+
+  void operator()(ct::Progress& /*progress*/) const {}
+  static void finish(ct::Progress& /*progress*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    std::fputs("the report is written\n", stderr);
+  }
+};
 
 }  // namespace
 
@@ -44,6 +57,7 @@ int main(int argc, char** argv) try {
       suffer(arguments[1]);
     }
   });
+  if (arguments.size() == 3 && arguments[1] == "terminate") trainer.extend(SlowReport());
   trainer.resume();
   trainer.run();
   ct::save(arguments[0] + "/weights_" + std::to_string(comm.rank()) + ".safetensors", model);
