@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <vector>
@@ -80,9 +80,9 @@ ncclResult_t all_reduce(const void* from, void* to, std::size_t count, ncclRedOp
 const char* ncclGetErrorString(ncclResult_t /*result*/) { return "an invalid argument"; }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
-  static int made = 0;
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
   const auto prefix =
-      std::filesystem::temp_directory_path() / fmt::format("nccl_{}_{}", getpid(), made++);
+      std::filesystem::temp_directory_path() / fmt::format("nccl_{}_{}", getpid(), now);
   *id = {};
   prefix.string().copy(id->internal, sizeof id->internal - 1);
   return ncclSuccess;

@@ -11,7 +11,8 @@ from catena.datasets._public import mnist_like
 if TYPE_CHECKING:
     from catena.types import DTypeSpec
 
-_ADDRESS = "http://yann.lecun.com/exdb/mnist"
+# A mirror, since the authors' own site no longer serves the files.
+_ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist"
 
 
 def get_mnist(
