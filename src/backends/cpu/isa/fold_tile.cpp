@@ -71,13 +71,19 @@ void fold_along_rows(const T* tile, Wide<T>* totals, const Block block) {
   const auto identity = static_cast<Lane>(fold_identity<Wide<T>>(Kind));
   const std::int64_t whole = block.columns / kWidth * kWidth;
   const Lanes<T> rest(block.columns - whole);
+  // A tile may lie in the array itself, and one stream of loads does not keep memory busy. On AMD,
+  // asking ahead gains an eighth from memory, but loses a third from the last cache.
+#if defined(__AVX2__)
+  const bool prefetches = !__builtin_cpu_is("amd");
+#else
+  const bool prefetches = true;
+#endif
   for (std::int64_t row = 0; row < block.rows; ++row, tile += block.columns) {
     Vector<Lane> total =
         first_lanes<Lane>(load_as<Lane>(tile + whole, rest), block.columns - whole, identity);
     std::int64_t i = 0;
     for (; i + 4 * kWidth <= whole; i += 4 * kWidth) {
-      // A tile may lie in the array itself, and one stream of loads does not keep memory busy.
-      prefetch_next_page<4 * kWidth / kLanes<T>>(tile + i);
+      if (prefetches) prefetch_next_page<4 * kWidth / kLanes<T>>(tile + i);
       const auto at = [&](int k) { return load_as<Lane>(tile + i + k * kWidth); };
       total = combine(total, combine(combine(at(0), at(1)), combine(at(2), at(3))));
     }

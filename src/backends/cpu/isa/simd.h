@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -120,6 +121,13 @@ class Lanes {
 #endif
 };
 
+/// A part of a register. With `memcpy`, the loop that fills the whole would keep it in memory.
+template <int First, class V, int... Lane>
+[[gnu::always_inline]] inline auto lanes_from(V values,
+                                              std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(values, values, (First + Lane)...);
+}
+
 /// Combines the lanes of a register by halving it. `combine` takes registers and single values.
 template <class T, int Count = kLanes<T>, class Combine>
 [[gnu::always_inline]] inline T fold_lanes(typename VectorOf<T, Count>::Type values,
@@ -127,12 +135,9 @@ template <class T, int Count = kLanes<T>, class Combine>
   if constexpr (Count == 2) {
     return combine(T{values[0]}, T{values[1]});
   } else {
-    using Half = typename VectorOf<T, Count / 2>::Type;
-    Half low;
-    Half high;
-    std::memcpy(&low, &values, sizeof low);
-    std::memcpy(&high, reinterpret_cast<const char*>(&values) + sizeof low, sizeof high);
-    return fold_lanes<T, Count / 2>(combine(low, high), combine);
+    constexpr std::make_integer_sequence<int, Count / 2> kHalf;
+    return fold_lanes<T, Count / 2>(
+        combine(lanes_from<0>(values, kHalf), lanes_from<Count / 2>(values, kHalf)), combine);
   }
 }
 
