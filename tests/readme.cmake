@@ -20,3 +20,4 @@ endfunction()
 
 add_page_test(readme README.md)
 add_page_test(training_page docs/training.md)
+add_page_test(distributed_page docs/distributed.md)
