@@ -82,17 +82,19 @@ def idx(array):
 @pytest.mark.parametrize(
     ("name", "folder", "address"),
     [
-        ("mnist", "mnist", "yann.lecun.com/exdb/mnist"),
-        ("fashion_mnist", "fashion-mnist", "fashion-mnist.s3-website.eu-central-1.amazonaws.com"),
-        ("kuzushiji_mnist", "kuzushiji_mnist", "codh.rois.ac.jp/kmnist/dataset/kmnist"),
+        ("mnist", "mnist", "https://ossci-datasets.s3.amazonaws.com/mnist"),
+        (
+            "fashion_mnist",
+            "fashion-mnist",
+            "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+        ),
+        ("kuzushiji_mnist", "kuzushiji_mnist", "http://codh.rois.ac.jp/kmnist/dataset/kmnist"),
     ],
 )
 def test_mnist_and_its_kin(published, root, name, folder, address):
     for part, size in (("train", 3), ("t10k", 2)):
-        published[f"http://{address}/{part}-images-idx3-ubyte.gz"] = idx(
-            numpy.full((size, 28, 28), 255)
-        )
-        published[f"http://{address}/{part}-labels-idx1-ubyte.gz"] = idx(numpy.arange(size))
+        published[f"{address}/{part}-images-idx3-ubyte.gz"] = idx(numpy.full((size, 28, 28), 255))
+        published[f"{address}/{part}-labels-idx1-ubyte.gz"] = idx(numpy.arange(size))
     get = getattr(datasets, f"get_{name}")
     train, test = get()
     x, t = train[2]
@@ -103,7 +105,9 @@ def test_mnist_and_its_kin(published, root, name, folder, address):
 
 
 def test_damaged_files_are_named(published, root):
-    published["http://yann.lecun.com/exdb/mnist/train-images-idx3-ubyte.gz"] = b"<html>"
+    published["https://ossci-datasets.s3.amazonaws.com/mnist/train-images-idx3-ubyte.gz"] = (
+        b"<html>"
+    )
     with pytest.raises(OSError, match="_dl_cache.*delete it"):
         datasets.get_mnist()
     (root / "pfnet/chainer/mnist/train.npz").write_text("cut")
