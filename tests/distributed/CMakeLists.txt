@@ -1,4 +1,5 @@
-# The suites named `Ranks...` run alone and on each rank of a job. The others start jobs.
+# The suites named `Ranks...` run alone and on each rank of a job. Those named `Jobs...` start
+# jobs.
 set(on_each_rank $<TARGET_FILE:distributed_test> --gtest_brief=1 --gtest_filter=Ranks*)
 add_test(NAME distributed.alone COMMAND ${on_each_rank})
 
@@ -10,7 +11,7 @@ if(NOT TARGET catena_mpi)
 endif()
 
 add_dependencies(distributed_test catena_mpi distributed_job catena_dnc fashion_mnist)
-add_test(NAME distributed.jobs COMMAND distributed_test --gtest_brief=1 --gtest_filter=-Ranks*)
+add_test(NAME distributed.jobs COMMAND distributed_test --gtest_brief=1 --gtest_filter=Jobs*)
 foreach(ranks 2 3 4)
   add_test(NAME distributed.${ranks}_ranks
            COMMAND ${PROJECT_SOURCE_DIR}/scripts/lib/mpirun-locally ${ranks} ${on_each_rank})

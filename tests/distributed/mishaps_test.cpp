@@ -9,7 +9,7 @@ namespace {
 
 using testing::HasSubstr;
 
-struct Mishaps : ScratchTest {
+struct JobsWithMishaps : ScratchTest {
   Finished job(const std::string& out, const char* mishap = "", int ranks = 3) const {
     return mpirun(ranks,
                   fmt::format("{}/distributed_job {} {}", CATENA_BIN_DIR, path(out), mishap));
@@ -34,7 +34,7 @@ struct Mishaps : ScratchTest {
   }
 };
 
-TEST_F(Mishaps, EachEndsTheJobWithAMessageAndResumingGivesTheSameBits) {
+TEST_F(JobsWithMishaps, EachEndsTheJobWithAMessageAndResumingGivesTheSameBits) {
   expect_failure("throw 4", "the disk is on fire");
   expect_failure("stray 7", "barrier");
   expect_failure("kill 8", "signal 9");
@@ -43,11 +43,11 @@ TEST_F(Mishaps, EachEndsTheJobWithAMessageAndResumingGivesTheSameBits) {
   expect_the_end_of_an_unbroken_run(14);
 }
 
-TEST_F(Mishaps, ASignalLeavesEveryRankTimeToFinish) {
+TEST_F(JobsWithMishaps, ASignalLeavesEveryRankTimeToFinish) {
   expect_failure("terminate 2", "the report is written", 2);
 }
 
-TEST_F(Mishaps, ResumingTakesTheNewestSnapshotThatAllRanksCompleted) {
+TEST_F(JobsWithMishaps, ResumingTakesTheNewestSnapshotThatAllRanksCompleted) {
   expect_failure("kill 13", "signal 9");
   std::filesystem::remove(path("broken/rank_1/snapshot_iter_12.npz"));
   std::filesystem::resize_file(path("broken/rank_2/snapshot_iter_9.npz"), 100);

@@ -10,7 +10,7 @@
 namespace catena::test {
 namespace {
 
-struct ProgramsOnRanks : ScratchTest {
+struct JobsOfPrograms : ScratchTest {
   /// The rate rises for longer than these runs take, so it does not depend on --updates.
   std::string train_dnc(int ranks, const std::string& out, const std::string& flags) const {
     return succeed(ranks, fmt::format("catena-dnc train {} --hidden 16 --width 8 --rows 8 "
@@ -74,7 +74,7 @@ struct ProgramsOnRanks : ScratchTest {
 
 constexpr const char* kShortCopy = "copy --length 2 --test-length 2 --validate-every 5";
 
-TEST_F(ProgramsOnRanks, DncLearnsAndValidatesAsOneProcessOnTheJoinedBatch) {
+TEST_F(JobsOfPrograms, DncLearnsAndValidatesAsOneProcessOnTheJoinedBatch) {
   const std::string task = sequences_task() + " --updates 12 --validate-every 12 --rate 0.05";
   train_dnc(1, "one", task + " --batch 9");
   train_dnc(3, "three", task + " --batch 3");
@@ -85,14 +85,14 @@ TEST_F(ProgramsOnRanks, DncLearnsAndValidatesAsOneProcessOnTheJoinedBatch) {
   EXPECT_FALSE(std::filesystem::exists(path("three/rank_1/model.npz")));
 }
 
-TEST_F(ProgramsOnRanks, DncTakesFewerSequencesThanRanks) {
+TEST_F(JobsOfPrograms, DncTakesFewerSequencesThanRanks) {
   const Array ids = randint({4, 5}, 0, 4, int32);
   save_npz(path("few.npz"), {{"x", ids}, {"y", ids}});
   train_dnc(3, "few", "sequences --updates 2 --data " + path("few.npz"));
   EXPECT_GT(last_entry("few").at("validation/main/loss"), 0);
 }
 
-TEST_F(ProgramsOnRanks, DncResumesToTheSameBitsWithOneCurriculum) {
+TEST_F(JobsOfPrograms, DncResumesToTheSameBitsWithOneCurriculum) {
   const std::string task = fmt::format("{} --dropout 0.1 --batch 3 --updates ", kShortCopy);
   train_dnc(2, "whole", task + "10");
   train_dnc(2, "broken", task + "5");
@@ -107,7 +107,7 @@ TEST_F(ProgramsOnRanks, DncResumesToTheSameBitsWithOneCurriculum) {
   EXPECT_FALSE(same_bits(first.at("snapshot//random"), second.at("snapshot//random")));
 }
 
-TEST_F(ProgramsOnRanks, DncUnderDownpourWithoutStalenessIsOneProcessAndResumes) {
+TEST_F(JobsOfPrograms, DncUnderDownpourWithoutStalenessIsOneProcessAndResumes) {
   const std::string task = fmt::format("{} --updates ", kShortCopy);
   train_dnc(1, "one", task + "10");
   train_dnc(2, "served", task + "5 --downpour");
@@ -115,7 +115,7 @@ TEST_F(ProgramsOnRanks, DncUnderDownpourWithoutStalenessIsOneProcessAndResumes) 
   expect_same_values("served/snapshot_iter_10.npz", "one/snapshot_iter_10.npz", "updater/");
 }
 
-TEST_F(ProgramsOnRanks, DncUnderDownpourLearnsWithinTheBoundOnStaleness) {
+TEST_F(JobsOfPrograms, DncUnderDownpourLearnsWithinTheBoundOnStaleness) {
   train_dnc(4, "out",
             sequences_task() +
                 " --downpour --max-staleness 1 --updates 80 --batch 4 "
@@ -128,7 +128,7 @@ TEST_F(ProgramsOnRanks, DncUnderDownpourLearnsWithinTheBoundOnStaleness) {
   EXPECT_LT(last_entry("out").at("validation/main/loss"), 0.3);
 }
 
-TEST_F(ProgramsOnRanks, FashionMnistLearnsFromAllShardsAndResumes) {
+TEST_F(JobsOfPrograms, FashionMnistLearnsFromAllShardsAndResumes) {
   write_images("train", 1001);
   write_images("t10k", 20);
   const std::string command =
