@@ -93,12 +93,14 @@ struct Trainer::Impl {
 
   /// Rank 0 shows the run. The others keep only their snapshots, in folders of their own.
   void join_team() {
-    for (const Optimizer* optimizer : optimizers) {
-      if (team || !OptimizerAccess::partners(*optimizer)) continue;
-      team.emplace(OptimizerAccess::partners(*optimizer));
-      if (team->rank() == 0) continue;
-      if (!options.out.empty())
+    const auto parallel = std::ranges::find_if(optimizers, [](const Optimizer* optimizer) {
+      return OptimizerAccess::partners(*optimizer) != nullptr;
+    });
+    if (!team && parallel != optimizers.end()) {
+      team.emplace(OptimizerAccess::partners(**parallel));
+      if (team->rank() != 0 && !options.out.empty()) {
         options.out = path_in(options.out, fmt::format("rank_{}", team->rank()));
+      }
     }
     if (!team || team->rank() == 0) return;
     std::erase_if(extensions,

@@ -145,7 +145,7 @@ class _Checker:
             arguments = draw_arguments()
             with (
                 contextlib.suppress(gradient_check.NondifferentiableError),
-                self._error.raise_if_fail(f"{check} is not implemented correctly."),
+                self._error.raise_if_fail(f"The check of {check} has failed."),
                 self.backend_config,
             ):
                 getattr(gradient_check, f"check_{check}")(*arguments, **options)
